@@ -1,0 +1,31 @@
+"""A report together with what its tracker knows about it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from bot.report import Report
+
+
+@dataclass(frozen=True, slots=True)
+class Ticket:
+    """None means that the tracker or export did not say, which is not the same as empty."""
+
+    id: str
+    """Never changes: Bugzilla's bug number, Jira's internal id."""
+    report: Report
+    project: str | None = None
+    components: tuple[str, ...] | None = None
+    affected_version: str | None = None
+    reporter: str | None = None
+    assignee: str | None = None
+    labels: frozenset[str] | None = None
+    updated: datetime | None = None
+    is_open: bool | None = None
+    is_restricted: bool | None = None
+    resolution: str | None = None
+    duplicate_of: str | None = None
+
+    @property
+    def key(self) -> str:
+        """What people call the ticket. A Jira key changes when the ticket moves."""
+        return self.report.id
