@@ -1,0 +1,32 @@
+"""The facts that parsing yields about one file."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+ByteRange = tuple[int, int]
+
+
+class Function(NamedTuple):
+    """A definition: its name, the line of that name (from 1), and the bytes that it spans."""
+
+    name: str
+    line: int
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
+class ParsedSource:
+    """A file's structure. Plain text has the language `text` and nothing else."""
+
+    language: str
+    package: str = ""  # as declared; empty where the path is the module
+    types: tuple[str, ...] = ()
+    functions: tuple[Function, ...] = ()  # in source order; they may nest
+    names: tuple[str, ...] = ()  # fields, constants, enum members, globals and macros
+    calls: tuple[str, ...] = ()  # without their receivers
+    references: tuple[str, ...] = ()  # type names, without their qualifiers
+    imports: tuple[str, ...] = ()
+    strings: tuple[str, ...] = ()  # without quotes, with escapes as written
+    comments: tuple[ByteRange, ...] = ()  # docstrings too
+    annotations: tuple[ByteRange, ...] = ()  # decorators and attributes too
