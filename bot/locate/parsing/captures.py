@@ -94,5 +94,5 @@ def _string_contents(content: bytes, literals: Iterable[ByteRange]) -> set[bytes
 
 def _unquoted(literal: bytes) -> bytes:
     literal = literal.lstrip(_STRING_PREFIXES).rstrip(b"#")
-    width = 3 if literal.startswith((b'"""', b"\'\'\'")) else 1
+    width = 3 if literal.startswith((b'"""', b"'''")) else 1
     return literal[width:-width]
