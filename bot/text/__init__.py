@@ -1,0 +1,1 @@
+"""From a report's raw text to prose, code, logs, stack frames and words."""

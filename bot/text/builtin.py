@@ -1,0 +1,57 @@
+"""The default backend: regular expressions, a lemma dictionary and a small tagger."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import chain
+from pathlib import Path
+
+from bot.text.tagger import SHIPPED_TAGGER, NounTagger
+from bot.text.words import STOP_WORDS, Word, plain_words, sentences
+
+_CACHED_WORDS = 100_000
+_MAX_CHUNK_LENGTH = 300
+# The dictionary would make "wrong" of "worse", and "aw" of "aws".
+_UNINFLECTED = frozenset(
+    {"aws", "dos", "fs", "https", "js", "ms", "os", "sometimes", "worse", "worst"}
+)
+
+
+class BuiltinBackend:
+    name = "builtin"
+
+    def __init__(self, models: Path | None = None) -> None:
+        self._tagger = NounTagger(models or SHIPPED_TAGGER)
+
+    def lemmas(self, texts: Sequence[str]) -> list[list[str]]:
+        return [list(chain.from_iterable(map(_chunk_lemmas, _chunks(text)))) for text in texts]
+
+    def tag(self, texts: Sequence[str]) -> list[list[Word]]:
+        return [
+            [word for tokens in sentences(text) for word in self._tag_sentence(tokens)]
+            for text in texts
+        ]
+
+    def _tag_sentence(self, tokens: list[str]) -> list[Word]:
+        lemmas = (lemma(token.lower()) for token in tokens)
+        return list(map(Word, tokens, lemmas, self._tagger.nouns(tokens)))
+
+
+@lru_cache(_CACHED_WORDS)
+def lemma(word: str) -> str:
+    """For a lower-case word. The dictionary loads on first use."""
+    import simplemma
+
+    if word in _UNINFLECTED or not word.isalpha():
+        return word
+    return simplemma.lemmatize(word, "en").lower()
+
+
+def _chunks(text: str) -> list[str]:
+    # Longer runs are encoded data, and would make the cache's size unbounded.
+    return [chunk for chunk in text.split() if len(chunk) <= _MAX_CHUNK_LENGTH]
+
+
+@lru_cache(_CACHED_WORDS)
+def _chunk_lemmas(chunk: str) -> tuple[str, ...]:
+    lemmas = (lemma(word) for word in plain_words(chunk) if word not in STOP_WORDS)
+    return tuple(found for found in lemmas if found not in STOP_WORDS)

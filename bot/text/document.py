@@ -1,0 +1,103 @@
+"""A report's text, sorted into prose, code, logs and stack frames."""
+
+import re
+from dataclasses import dataclass, field
+
+from bot.text.frames import Frame, find_frames
+from bot.text.lines import Kind, kind_of, split_run_on
+from bot.text.markup import split_blocks, strip_inline_markup
+from bot.text.templates import cut_run_in_labels, split_label
+
+HEAD_CHARACTERS = 80_000
+TAIL_CHARACTERS = 20_000
+"""Of a longer text, only the start and the end are read: a log's failure is usually last."""
+
+_TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*+m")
+_UNREADABLE = re.compile("[\x00-\x08\x0e-\x1f\u200b\ufeff\ud800-\udfff]")
+_LINE_MARKS = re.compile(r"(?:(?:>++|[-*#+•]|\*++|bq\.)[ \t]++)++")
+_RULE_CHARACTERS = "-=_*#~|:+> \t"
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    prose: str
+    """What the reporter wrote in words, with inline code and link addresses, without markup."""
+    code: str
+    logs: str
+    """Program output, stack traces included."""
+    frames: tuple[Frame, ...]
+    headings: tuple[str, ...] = ()
+    """The form's labels that were cut from the prose, such as "Steps to reproduce"."""
+
+
+def read_document(text: str) -> Document:
+    reader = _Reader()
+    for part, is_block in split_blocks(_normalize(text)):
+        reader.read(part, is_block)
+    labels, prose = cut_run_in_labels(strip_inline_markup("\n".join(reader.lines["prose"])))
+    return Document(
+        prose=prose.strip(),
+        code="\n".join(reader.lines["code"]),
+        logs="\n".join(reader.lines["logs"]),
+        frames=tuple(reader.frames),
+        headings=(*reader.headings, *labels),
+    )
+
+
+def _normalize(text: str) -> str:
+    if len(text) > HEAD_CHARACTERS + TAIL_CHARACTERS:
+        text = f"{text[:HEAD_CHARACTERS]}\n{text[-TAIL_CHARACTERS:]}"
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
+    return _UNREADABLE.sub("", _TERMINAL_COLOUR.sub("", text))
+
+
+@dataclass
+class _Reader:
+    lines: dict[Kind, list[str]] = field(
+        default_factory=lambda: {"prose": [], "code": [], "logs": []}
+    )
+    frames: list[Frame] = field(default_factory=list)
+    headings: list[str] = field(default_factory=list)
+
+    def read(self, part: str, is_block: bool) -> None:
+        sightings = find_frames(part)
+        self.frames += [sighting.frame for sighting in sightings]
+        if is_block:
+            self._read_block(part, has_trace=bool(sightings))
+            return
+        position = 0
+        for start, end, _ in sightings:
+            self._read_lines(part[position:start])
+            self.lines["logs"].append(part[start:end])
+            position = end
+        self._read_lines(part[position:])
+
+    def _read_block(self, block: str, has_trace: bool) -> None:
+        if block := block.strip("\n"):
+            self.lines["logs" if has_trace or _is_output(block) else "code"].append(block)
+
+    def _read_lines(self, text: str) -> None:
+        for line in text.split("\n"):
+            if line.strip(_RULE_CHARACTERS):
+                for piece in split_run_on(line.strip()):
+                    self._read_line(piece)
+
+    def _read_line(self, line: str) -> None:
+        kind = kind_of(line) if line else "prose"
+        if kind == "prose":
+            if marks := _LINE_MARKS.match(line):
+                line = line[marks.end() :]
+            label, rest = split_label(line)
+            if label:
+                self.headings.append(label)
+            if rest and (label or marks):
+                kind = kind_of(rest)
+            line = rest
+        if line:
+            self.lines[kind].append(line)
+
+
+def _is_output(block: str) -> bool:
+    first_lines = filter(None, map(str.strip, block.split("\n", 20)[:20]))
+    kinds = [kind_of(line) for line in first_lines]
+    return kinds.count("logs") > kinds.count("code")

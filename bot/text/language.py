@@ -1,0 +1,159 @@
+"""Whether prose is English, the only language that the models know."""
+
+import re
+
+from bot.text.words import STOP_WORDS
+
+_SAMPLE_CHARACTERS = 1_000
+_MIN_WORDS = 3
+_OTHER_SCRIPT = re.compile(r"[^\W\d_\x00-\u024f\u1e00-\u1eff]")
+_LATIN_LETTER = re.compile(r"[A-Za-z]")
+_WORD = re.compile(r"(?<![^\s'’(¿¡])[^\W\d_][^\W\d_A-Z]*+(?=[\s'’),:;!?]|\.(?!\w)|$)")
+# Short stop words are left out, because other languages share them.
+_ENGLISH = {word for word in STOP_WORDS if len(word) > 2} - {"also", "was", "her", "via", "for"} | {
+    *("not", "when", "should", "if", "it", "but", "can", "after", "be")
+}
+_FOREIGN = frozenset(
+    [
+        "der",
+        "das",
+        "und",
+        "ist",
+        "nicht",
+        "ein",
+        "eine",
+        "einer",
+        "beim",
+        "wenn",
+        "wird",
+        "werden",
+        "nach",
+        "mit",
+        "von",
+        "auf",
+        "für",
+        "ich",
+        "sich",
+        "dem",
+        "im",
+        "zu",
+        "bei",
+        "kann",
+        "keine",
+        "le",
+        "les",
+        "une",
+        "est",
+        "pas",
+        "dans",
+        "pour",
+        "sur",
+        "avec",
+        "qui",
+        "que",
+        "des",
+        "du",
+        "je",
+        "ne",
+        "lors",
+        "quand",
+        "après",
+        "au",
+        "aux",
+        "el",
+        "los",
+        "las",
+        "una",
+        "por",
+        "para",
+        "con",
+        "cuando",
+        "al",
+        "del",
+        "se",
+        "la",
+        "de",
+        "en",
+        "es",
+        "pero",
+        "não",
+        "uma",
+        "ao",
+        "da",
+        "quando",
+        "com",
+        "em",
+        "il",
+        "di",
+        "che",
+        "della",
+        "dopo",
+        "gli",
+        "è",
+        "viene",
+        "het",
+        "een",
+        "niet",
+        "van",
+        "wordt",
+        "bij",
+        "niet",
+        "och",
+        "att",
+        "inte",
+        "är",
+        "på",
+        "det",
+        "ikke",
+        "når",
+        "nie",
+        "się",
+        "jest",
+        "przy",
+        "po",
+        "na",
+        "że",
+        "při",
+        "není",
+        "bir",
+        "ve",
+        "için",
+        "bu",
+        "değil",
+        "yang",
+        "tidak",
+        "dan",
+        "saat",
+        "dengan",
+        "không",
+        "khi",
+        "và",
+        "ei",
+        "kun",
+    ]
+)
+
+
+def is_english(prose: str) -> bool:
+    """True unless there is evidence of another language: terse titles and jargon are English."""
+    sample = prose[:_SAMPLE_CHARACTERS]
+    if not sample.isascii() and _is_in_another_script(sample):
+        return False
+    words = [word.lower() for word in _WORD.findall(sample)]
+    english = sum(word in _ENGLISH for word in words)
+    foreign = sum(word in _FOREIGN or not word.isascii() for word in words)
+    if foreign <= english or len(words) < _MIN_WORDS:
+        return True
+    return not _mostly_unknown(words) and foreign < max(3, len(words) / 5)
+
+
+def _is_in_another_script(sample: str) -> bool:
+    # Identifiers stay Latin in any language, and one ideograph says as much as several letters.
+    return 4 * len(_OTHER_SCRIPT.findall(sample)) > len(_LATIN_LETTER.findall(sample))
+
+
+def _mostly_unknown(words: list[str]) -> bool:
+    import simplemma
+
+    unknown = sum(word in _FOREIGN or not simplemma.is_known(word, "en") for word in words)
+    return unknown > len(words) / 2

@@ -1,0 +1,141 @@
+"""What a word is, for both backends: tokens, the parts of identifiers, and stop words."""
+
+import re
+from typing import NamedTuple
+
+
+class Word(NamedTuple):
+    text: str
+    """As written. An identifier or a dotted name, such as `Pool.getSize`, is one word."""
+    lemma: str
+    is_noun: bool
+
+
+# Words of negation, frequency, order and obligation are absent on purpose: "not", "always",
+# "sometimes", "after", "while" and "should" are what tells one class of bug from another.
+STOP_WORDS = frozenset(
+    [
+        "a",
+        "about",
+        "also",
+        "am",
+        "an",
+        "and",
+        "are",
+        "as",
+        "at",
+        "be",
+        "been",
+        "being",
+        "by",
+        "d",
+        "did",
+        "do",
+        "does",
+        "doing",
+        "done",
+        "e",
+        "eg",
+        "etc",
+        "for",
+        "from",
+        "g",
+        "had",
+        "has",
+        "have",
+        "having",
+        "he",
+        "her",
+        "here",
+        "hers",
+        "him",
+        "his",
+        "i",
+        "ie",
+        "in",
+        "into",
+        "is",
+        "it",
+        "its",
+        "itself",
+        "just",
+        "ll",
+        "m",
+        "me",
+        "my",
+        "myself",
+        "of",
+        "on",
+        "onto",
+        "or",
+        "our",
+        "ours",
+        "re",
+        "s",
+        "she",
+        "so",
+        "such",
+        "t",
+        "than",
+        "that",
+        "the",
+        "their",
+        "theirs",
+        "them",
+        "themselves",
+        "there",
+        "these",
+        "they",
+        "this",
+        "those",
+        "to",
+        "us",
+        "ve",
+        "very",
+        "via",
+        "was",
+        "we",
+        "were",
+        "which",
+        "who",
+        "whom",
+        "whose",
+        "with",
+        "you",
+        "your",
+        "yours",
+    ]
+)
+
+_TOKEN = re.compile(
+    r"https?://\S++|\w+(?=n['’]t\b)|n['’]t\b|['’](?:s|d|m|ll|re|ve)\b|\w++(?:\.\w++)*+|\S"
+)
+_SENTENCE_BREAK = re.compile(r"\n|(?<=[.?!])\s")
+_NOT_WORDS = re.compile(r"://|\w@\w++\.\w")
+_NUMBER = re.compile(r"\b(?:0x\w++|(?=[a-f]*+\d)[0-9a-f]{6,}+\b)")
+_NEGATION = re.compile(
+    r"\b(?:(can)(?:no|['’]?)t|(w)on['’]t)\b|n['’]t\b|(?:(?<=\bdo)|(?<=\bis)|(?<=\bdoes)|(?<=\bdid))nt\b",
+    re.I,
+)
+_PART = re.compile(r"[A-Z]{2,}+s\b|[A-Z]+(?=[A-Z][a-z])|[A-Z]?[^\W\d_A-Z]++|[A-Z]++|(?<=\w)\?$")
+_MAX_PART_LENGTH = 30
+
+
+def sentences(text: str) -> list[list[str]]:
+    """Tokens, cut as the treebank cuts them, sentence by sentence."""
+    return [tokens for part in _SENTENCE_BREAK.split(text) if (tokens := _TOKEN.findall(part))]
+
+
+def plain_words(chunk: str) -> list[str]:
+    """The lower-case words in a run of text without spaces: `OutOfMemoryError` has four.
+
+    Addresses and numbers have none. A closing question mark counts, as the sign of a question.
+    """
+    if _NOT_WORDS.search(chunk):
+        return []
+    parts = _PART.findall(_NEGATION.sub(_spell_out, _NUMBER.sub(" ", chunk)))
+    return [part.lower() for part in parts if part == "?" or 1 < len(part) <= _MAX_PART_LENGTH]
+
+
+def _spell_out(negation: re.Match[str]) -> str:
+    return "can not" if negation[1] else "will not" if negation[2] else " not"

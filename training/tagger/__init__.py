@@ -1,0 +1,1 @@
+"""Training the built-in backend's tagger, and a small Stanza pipeline, on a treebank."""
