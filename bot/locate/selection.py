@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathspec import GitIgnoreSpec
 
 from bot.errors import ConfigError
-from bot.locate.parsing.languages import LANGUAGE_BY_EXTENSION
+from bot.locate.parsing.languages import LANGUAGE_BY_EXTENSION, extension_of
 
 MAX_FILE_BYTES = 4_000_000
 
@@ -23,7 +23,8 @@ _BUILD_AND_CONFIG = """
     in ini json json5 jsonc ld lds m4 mak mf mk nix plist properties props sbt service spec targets
     tf toml vcxproj xml xsd yaml yml
 """
-_EXTENSIONS = {*LANGUAGE_BY_EXTENSION, *_OTHER_SOURCE.split(), *_BUILD_AND_CONFIG.split()}
+_CODE_EXTENSIONS = {*LANGUAGE_BY_EXTENSION, *_OTHER_SOURCE.split()}
+_EXTENSIONS = {*_CODE_EXTENSIONS, *_BUILD_AND_CONFIG.split()}
 _BUILD_FILE = re.compile(
     r"(?:(?:gnu)?makefile|dockerfile|containerfile|jenkinsfile|kconfig|kbuild)(?:\.[\w-]+)?"
     r"|build|workspace|gemfile|rakefile|podfile|vagrantfile|justfile|sconstruct|sconscript"
@@ -111,6 +112,11 @@ class Selection:
         return not foreign <= self._named
 
 
+def is_code(path: str) -> bool:
+    """Whether a file is part of a program, rather than of its build, config or docs."""
+    return extension_of(path) in _CODE_EXTENSIONS
+
+
 def is_handwritten(content: bytes) -> bool:
     """False for a file that is binary, minified, generated or over MAX_FILE_BYTES."""
     if len(content) > MAX_FILE_BYTES or b"\0" in content[:8_000]:  # as git tells binary files
@@ -123,8 +129,7 @@ def is_handwritten(content: bytes) -> bool:
 
 
 def _is_source(name: str) -> bool:
-    _, dot, extension = name.rpartition(".")
-    return (bool(dot) and extension in _EXTENSIONS) or bool(_BUILD_FILE.fullmatch(name))
+    return extension_of(name) in _EXTENSIONS or bool(_BUILD_FILE.fullmatch(name))
 
 
 def _compile(globs: Sequence[str]) -> GitIgnoreSpec:

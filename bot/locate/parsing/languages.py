@@ -45,8 +45,12 @@ LANGUAGE_BY_EXTENSION = {
 
 def language_of(path: str) -> str:
     """The language that a file's extension implies, or `text`."""
+    return LANGUAGE_BY_EXTENSION.get(extension_of(path), TEXT)
+
+
+def extension_of(path: str) -> str:
     _, dot, extension = path.rpartition(".")
-    return LANGUAGE_BY_EXTENSION.get(extension.lower(), TEXT) if dot else TEXT
+    return extension.lower() if dot else ""
 
 
 @cache
