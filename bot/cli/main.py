@@ -25,7 +25,9 @@ class _LazyGroup(click.Group):
         try:
             return super().invoke(ctx)
         except MandelbotError as error:
-            click.echo(f"Error: {error}", err=True)
+            from bot.redaction import redact
+
+            click.echo(f"Error: {redact(str(error))}", err=True)
             ctx.exit(error.exit_code)
 
 

@@ -7,6 +7,7 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo, model_validator
 
 from bot.errors import ConfigError
+from bot.redaction import remember
 
 
 class Section(BaseModel):
@@ -43,6 +44,7 @@ class Secret(Section):
         if not value.strip():
             place = f"the file {self.file}" if self.file else f"the environment variable {self.env}"
             raise ConfigError(f"{place} is empty or not set: put the secret in it")
+        remember(value.strip())
         return value.strip()
 
 

@@ -1,0 +1,85 @@
+"""Fills the comment's template. The result is plain text, which each tracker keeps literal."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from jinja2 import StrictUndefined, Template, TemplateError
+from jinja2.sandbox import SandboxedEnvironment
+
+from bot.comment import MARKER, Audience, Comment
+from bot.config.repositories import RepositoryConfig
+from bot.errors import ConfigError
+from bot.posting.wording import WORDINGS
+from bot.printable import one_line
+from bot.verdict import Suspect
+
+_BUILT_IN = Path(__file__).with_name("templates") / "comment.txt"
+_SHORT_REVISION = 10
+
+
+@dataclass(frozen=True, slots=True)
+class _ListedFile:
+    path: str
+    repository: str
+    reason: str
+    function: str
+    line: int | None
+    probability: float | None
+    link: str | None
+
+
+def render_comment(
+    label: str | None,
+    evidence: Sequence[str],
+    suspects: Sequence[Suspect],
+    *,
+    repositories: Mapping[str, RepositoryConfig],
+    audience: Audience,
+    template: Path | None = None,
+) -> Comment:
+    wording = WORDINGS[label] if label else None
+    several = len({suspect.repository for suspect in suspects}) > 1
+    files = [_listed(suspect, repositories, name_repository=several) for suspect in suspects]
+    path = template or _BUILT_IN
+    try:
+        text = _compiled(path.read_text("utf-8-sig")).render(
+            label=label,
+            plain=wording and wording.plain,
+            term=wording and wording.term,
+            advice=wording and wording.advice,
+            evidence=[one_line(phrase) for phrase in evidence],
+            files=files,
+            searched=list(dict.fromkeys(map(_where_searched, suspects))),
+        )
+    except (OSError, UnicodeError, TemplateError, TypeError) as error:
+        raise ConfigError(f"the comment template {path} cannot be used: {error}") from None
+    links = tuple(file.link for file in files if file.link)
+    return Comment(f"{text.strip()}\n{MARKER}", links, audience)
+
+
+@lru_cache(maxsize=16)
+def _compiled(source: str) -> Template:
+    environment = SandboxedEnvironment(undefined=StrictUndefined, trim_blocks=True)
+    return environment.from_string(source)
+
+
+def _listed(
+    suspect: Suspect, repositories: Mapping[str, RepositoryConfig], *, name_repository: bool
+) -> _ListedFile:
+    name = suspect.repository or ""
+    return _ListedFile(
+        path=one_line(f"{name}: {suspect.path}" if name_repository else suspect.path),
+        repository=name,
+        reason=one_line("; ".join(suspect.reasons[:2])),
+        function=one_line(suspect.function or ""),
+        line=suspect.line,
+        probability=suspect.probability,
+        link=repositories[name].link_to(suspect.revision, suspect.path, suspect.line),
+    )
+
+
+def _where_searched(suspect: Suspect) -> str:
+    revision = f" at {suspect.revision[:_SHORT_REVISION]}" if suspect.revision else ""
+    return f"{suspect.repository}{revision}"

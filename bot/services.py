@@ -1,0 +1,108 @@
+"""Triage as the config describes it: its model, its repositories, and each project's share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from bot.classify import Classifier
+from bot.config.projects import ProjectConfig
+from bot.config.settings import Config
+from bot.locate import Locator
+from bot.report import Report
+from bot.repositories import Repository
+from bot.text.backend import TextBackend, load_backend
+from bot.ticket import Ticket
+from bot.triage import Triager
+from bot.verdict import Suspect, Verdict
+
+_FILES_KEPT = 10
+
+
+def with_additions(ticket: Ticket, additions: str) -> Ticket:
+    if not additions:
+        return ticket
+    description = f"{ticket.report.description}\n\n{additions}"
+    return replace(ticket, report=replace(ticket.report, description=description))
+
+
+class Codebase:
+    """One configured repository, kept up to date, with its locator."""
+
+    def __init__(self, name: str, config: Config, backend: TextBackend) -> None:
+        self._name = name
+        self._config = config
+        self._backend = backend
+        self._repository = Repository(name, config.repositories[name], config.state_folder)
+
+    def index(self) -> int:
+        if not self._repository.refresh():
+            return 0
+        return self.locator.index(self._repository.revision_for(None))
+
+    def suspects(self, report: Report, ticket: Ticket, top: int) -> list[Suspect]:
+        if not self._repository.refresh():
+            return []
+        found = self.locator.locate(
+            report,
+            top=top,
+            revision=self._repository.revision_for(ticket.affected_version),
+            component=" ".join(ticket.components or ()) or None,
+        )
+        return [replace(suspect, repository=self._name) for suspect in found]
+
+    @cached_property
+    def locator(self) -> Locator:
+        settings = self._config.repositories[self._name]
+        return Locator(
+            self._repository.path,
+            ranker=self._config.ranker,
+            include=settings.include,
+            exclude=settings.exclude,
+            history_depth=settings.history_depth,
+            backend=self._backend,
+        )
+
+
+@dataclass(frozen=True)
+class _TicketFiles:
+    ticket: Ticket
+    codebases: Sequence[Codebase]
+
+    def locate(self, report: Report, *, top: int) -> tuple[Suspect, ...]:
+        found = [s for code in self.codebases for s in code.suspects(report, self.ticket, top)]
+        return tuple(sorted(found, key=lambda suspect: -suspect.score)[:top])
+
+
+class Analyst:
+    """Loads nothing until it is asked, so it can be made before a fork. Keep one per process."""
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+
+    def analyze(self, ticket: Ticket, project: ProjectConfig, top: int = _FILES_KEPT) -> Verdict:
+        codebases = [self.codebases[name] for name in project.repositories_for(ticket.components)]
+        triager = Triager(_TicketFiles(ticket, codebases), self.classifier)
+        return triager.triage(ticket.report, top=max(top, project.comment.files))
+
+    def prepare(self) -> None:
+        """Clone and index every repository, so that no ticket waits for it."""
+        for codebase in self.codebases.values():
+            codebase.index()
+
+    @property
+    def bundle(self) -> str:
+        return self.classifier.checksum
+
+    @cached_property
+    def backend(self) -> TextBackend:
+        return load_backend(self._config.text.backend, self._config.text.models)
+
+    @cached_property
+    def classifier(self) -> Classifier:
+        settings = self._config.classifier
+        return Classifier(settings.model, precision=settings.precision, backend=self.backend)
+
+    @cached_property
+    def codebases(self) -> dict[str, Codebase]:
+        config = self._config
+        return {name: Codebase(name, config, self.backend) for name in config.repositories}
