@@ -1,0 +1,109 @@
+"""Lists of lists as flat arrays, and the few operations that everything here is made of."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Ragged:
+    values: Array
+    offsets: Array
+
+    @classmethod
+    def from_lengths(cls, values: Array, lengths: Array | Sequence[int]) -> Self:
+        offsets = np.zeros(len(lengths) + 1, np.int64)
+        np.cumsum(lengths, out=offsets[1:])
+        return cls(values, offsets)
+
+    @classmethod
+    def from_lists(cls, rows: Sequence[Sequence[int]], dtype: DTypeLike) -> Self:
+        return cls.from_lengths(np.fromiter(chain(*rows), dtype), [len(row) for row in rows])
+
+    @classmethod
+    def from_bytes(cls, rows: Sequence[bytes]) -> Self:
+        return cls.from_lengths(np.frombuffer(b"".join(rows), np.uint8), list(map(len, rows)))
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        values = np.concatenate([part.values for part in parts])
+        return cls.from_lengths(values, np.concatenate([part.lengths for part in parts]))
+
+    @property
+    def lengths(self) -> Array:
+        return self.offsets[1:] - self.offsets[:-1]
+
+    @property
+    def owners(self) -> Array:
+        """The row of each value."""
+        return np.repeat(np.arange(len(self.offsets) - 1), self.lengths)
+
+    def row(self, row: int) -> Array:
+        return self.values[self.offsets[row] : self.offsets[row + 1]]
+
+    def take(self, rows: Array) -> Self:
+        starts = self.offsets[rows]
+        lengths = self.offsets[rows + 1] - starts
+        return self.from_lengths(self.values[ranges(starts, lengths)], lengths)
+
+
+def ranges(starts: Array, lengths: Array) -> Array:
+    """start, start + 1, ... for each start in turn, as one array."""
+    positions = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
+    positions += np.arange(len(positions))
+    return positions
+
+
+def find_sorted(haystack: Array, needles: Array) -> Array:
+    """Where each needle is, or -1."""
+    if not len(haystack):
+        return np.full(len(needles), -1)
+    positions = np.minimum(haystack.searchsorted(needles), len(haystack) - 1)
+    return np.where(haystack[positions] == needles, positions, -1)
+
+
+def run_starts(ordered: Array) -> Array:
+    """Where each run of equal values begins."""
+    changes = np.ones(len(ordered), bool)
+    changes[1:] = ordered[1:] != ordered[:-1]
+    return np.flatnonzero(changes)
+
+
+def positions_of(chosen: Array, size: int) -> Array:
+    """For each number below `size`, its position in `chosen`, or -1."""
+    positions = np.full(size, -1)
+    positions[chosen] = np.arange(len(chosen))
+    return positions
+
+
+def total_by(groups: Array, values: Array, size: int) -> Array:
+    return np.bincount(groups, values, size).astype(float, copy=False)
+
+
+def most_by(groups: Array, values: Array, size: int) -> Array:
+    most = np.zeros(size)
+    np.maximum.at(most, groups, values.astype(float, copy=False))
+    return most
+
+
+def best(scores: Array, count: int) -> Array:
+    """The positions of the highest scores, highest first; ties go to the earlier position."""
+    if count >= len(scores):
+        return np.argsort(-scores, kind="stable")
+    contenders = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
+    return contenders[np.argsort(-scores[contenders], kind="stable")[:count]]
+
+
+def relative(scores: Array) -> Array:
+    scaled: Array = scores / (scores.max(initial=0) or 1)
+    return scaled
+
+
+def hashes(values: Iterable[int]) -> Array:
+    return np.fromiter(values, np.uint64)

@@ -1,0 +1,159 @@
+"""Reading a repository's object store with git's plumbing. Nothing is written or fetched."""
+
+import os
+import subprocess
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from bot.errors import InputError, MandelbotError
+
+_SETTINGS = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none", "GIT_FLUSH": "0"}
+_REDIRECTIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
+_RAW_DIFF = ("diff-tree", "-r", "-z", "--raw", "--no-renames", "--no-abbrev")
+
+
+class Change(NamedTuple):
+    path: str
+    before: str | None
+    after: str | None
+    """Blob ids; None where there is no regular file."""
+
+
+class Commit(NamedTuple):
+    id: str
+    time: int
+    parents: list[str]
+    message: bytes
+    changes: list[Change]
+    """Empty for a merge and for a commit without parents."""
+
+
+@dataclass(frozen=True, slots=True)
+class Git:
+    root: Path
+    prefix: str
+    """The subfolder that paths are relative to, ending in a slash; or empty."""
+
+    def resolve(self, revision: str) -> str | None:
+        """The commit that a branch, tag or abbreviated id names."""
+        if not revision.isprintable():
+            return None
+        name = f"{revision}^{{commit}}"
+        done = self._attempt("rev-parse", "--verify", "--quiet", "--end-of-options", name)
+        commit = done.stdout.decode().strip()
+        return commit if done.returncode == 0 and commit.isalnum() else None
+
+    def check_readable(self) -> None:
+        done = self._attempt("rev-parse", "--git-dir")
+        if done.returncode:
+            raise InputError(f"git cannot read {self.root}: {_complaint(done)}")
+
+    def has_subfolder(self, commit: str) -> bool:
+        return self._attempt("cat-file", "-t", f"{commit}:{self.prefix}").stdout == b"tree\n"
+
+    def shallow_boundary(self) -> str:
+        """The commits at which a shallow clone's history is cut off."""
+        record = self.root / os.fsdecode(self._run("rev-parse", "--git-path", "shallow").strip())
+        return record.read_text() if record.exists() else ""
+
+    def files(self, commit: str) -> Iterator[Change]:
+        listing = self._run("ls-tree", "-r", "-z", f"{commit}:{self.prefix}")
+        for entry in os.fsdecode(listing).split("\0"):
+            if entry.startswith("100"):  # neither a link nor a submodule
+                details, _, path = entry.partition("\t")
+                yield Change(path, None, details[len("100644 blob ") :])
+
+    def changes(self, old: str, new: str) -> list[Change]:
+        fields = self._run(*_RAW_DIFF, old, new, *self._within()).split(b"\0")
+        return list(map(self._change, fields[:-1:2], fields[1::2]))
+
+    def ancestors(self, commit: str, count: int) -> list[str]:
+        return self._run("rev-list", f"--max-count={count}", commit, "--").decode().split()
+
+    def commits(self, ids: Sequence[str]) -> list[Commit]:
+        options = ("--stdin", "--always", "--encoding=UTF-8", "--format=%H %ct %P%n%B")
+        fields = iter(self._run(*_RAW_DIFF, *options, *self._within(), lines=ids).split(b"\0"))
+        commits: list[Commit] = []
+        for field in fields:
+            if field.startswith((b":", b"\n:")):
+                commits[-1].changes.append(self._change(field, next(fields)))
+            elif field.strip():
+                header, _, message = field.lstrip().partition(b"\n")
+                commit, time, *parents = header.decode().split(" ")
+                commits.append(
+                    Commit(commit, int(time or 0), [*filter(None, parents)], message, [])
+                )
+        return commits
+
+    def sizes(self, blobs: Sequence[str]) -> dict[str, int]:
+        """Of the blobs that are present."""
+        check = ("cat-file", "--buffer", "--batch-check=%(objectname) %(objectsize)")
+        done = self._attempt(*check, lines=blobs)
+        listing = done.stdout
+        if done.returncode:  # a partial clone stops at the first blob that it may not fetch
+            present = (
+                "rev-list",
+                "--objects",
+                "--missing=allow-any",
+                "--ignore-missing",
+                "--stdin",
+            )
+            listing = self._run(*check, lines=self._run(*present, lines=blobs).decode().split())
+        pairs = map(str.split, listing.decode().splitlines())
+        return {blob: int(size) for blob, size in pairs if size != "missing"}
+
+    def contents(self, blobs: Sequence[str]) -> Iterator[bytes]:
+        output = self._run("cat-file", "--buffer", "--batch=%(objectsize)", lines=blobs)
+        end = -1
+        for _ in blobs:
+            start = output.index(b"\n", end + 1) + 1
+            end = start + int(output[end + 1 : start])
+            yield output[start:end]
+
+    def _within(self) -> tuple[str, ...]:
+        return ("--", f":(literal){self.prefix}") if self.prefix else ("--",)
+
+    def _change(self, details: bytes, path: bytes) -> Change:
+        old_mode, new_mode, old, new, _ = details.decode().lstrip("\n:").split()
+        return Change(
+            os.fsdecode(path).removeprefix(self.prefix),
+            old if old_mode.startswith("100") else None,
+            new if new_mode.startswith("100") else None,
+        )
+
+    def _run(self, *arguments: str, lines: Iterable[str] = ()) -> bytes:
+        done = self._attempt(*arguments, lines=lines)
+        if done.returncode:
+            raise MandelbotError(f"git {arguments[0]} failed in {self.root}: {_complaint(done)}")
+        return done.stdout
+
+    def _attempt(
+        self, *arguments: str, lines: Iterable[str] = ()
+    ) -> subprocess.CompletedProcess[bytes]:
+        inherited = {name: os.environ[name] for name in os.environ if name not in _REDIRECTIONS}
+        # A mirror may be another user's. The monitor is the one program that its config could
+        # make these commands start.
+        trust = ("-c", f"safe.directory={self.root}", "-c", "core.fsmonitor=false")
+        try:
+            return subprocess.run(
+                ["git", "-C", self.root, *trust, *arguments],
+                input="".join(f"{line}\n" for line in lines).encode(),
+                capture_output=True,
+                env=inherited | _SETTINGS,
+            )
+        except FileNotFoundError:
+            raise MandelbotError(f"{self.root} is a git repository: install git.") from None
+
+
+def _complaint(done: subprocess.CompletedProcess[bytes]) -> str:
+    return done.stderr.decode(errors="replace").strip()
+
+
+def enclosing_repository(path: Path) -> Git | None:
+    for root in (path, *path.parents):
+        is_bare = (root / "HEAD").is_file() and (root / "objects").is_dir()
+        if is_bare or (root / ".git").exists():
+            return Git(root, "" if root == path else f"{path.relative_to(root).as_posix()}/")
+    return None

@@ -1,0 +1,77 @@
+"""The newest ancestors of any commit. Each commit is read from git once, and stored."""
+
+import heapq
+from itertools import pairwise
+
+import numpy as np
+
+from bot.locate.arrays import Array, hashes
+from bot.locate.git import Git
+from bot.locate.history.commits import Number, commit_id, extract
+from bot.locate.index.segment import Segment
+from bot.locate.index.store import Store, cache_folder
+from bot.locate.index.view import View
+from bot.locate.terms import Lexicon
+
+_FIRST_READ = 100
+_LONGEST_READ = 5_000
+
+
+class CommitLog:
+    def __init__(self, git: Git, depth: int) -> None:
+        self._git = git
+        self._depth = depth
+        # A shallow clone hides parents, and shows them again when it is deepened.
+        name = git.root / git.prefix / git.shallow_boundary()
+        self._store = Store(cache_folder(name, "history"))
+        self._graph: dict[int, tuple[float, list[int]]] = {}
+        self._unsaved: list[Segment] = []
+        self._learn_stored()
+
+    def ancestors(self, commit: str) -> View:
+        """The commit and its ancestors, newest first."""
+        ids = self._walk(commit_id(commit))
+        if self._unsaved:
+            with self._store.writing():
+                while self._unsaved:
+                    self._store.add(self._unsaved.pop())
+                self._store.tidy(ids)
+            if not self._store.view(ids).is_stored.all():  # the cache was emptied meanwhile
+                self._learn_stored()
+                return self.ancestors(commit)
+        return self._store.view(ids)
+
+    def _walk(self, head: int) -> Array:
+        graph, order, seen = self._graph, [], {head}
+        frontier: list[tuple[float, int]] = []
+        parents, read_size = [head], _FIRST_READ
+        while len(order) < self._depth:
+            for parent in parents:
+                if parent not in graph:
+                    self._read(parent, min(read_size, self._depth - len(order)))
+                    read_size = min(read_size * 4, _LONGEST_READ)
+                heapq.heappush(frontier, (graph[parent][0], parent))
+            if not frontier:
+                break
+            order.append(newest := heapq.heappop(frontier)[1])
+            parents = [parent for parent in graph[newest][1] if parent not in seen]
+            seen.update(parents)
+        return hashes(order)
+
+    def _read(self, commit: int, count: int) -> None:
+        ancestors = self._git.ancestors(f"{commit:016x}", count)
+        unknown = [ancestor for ancestor in ancestors if commit_id(ancestor) not in self._graph]
+        self._unsaved.append(extract(self._git.commits(unknown), Lexicon()))
+        self._learn(self._unsaved[-1])
+
+    def _learn_stored(self) -> None:
+        self._graph.clear()
+        for segment in self._store.segments:
+            self._learn(segment)
+
+    def _learn(self, segment: Segment) -> None:
+        parents = segment.lists["parents"]
+        flat = parents.values.tolist()
+        rows = [flat[start:end] for start, end in pairwise(parents.offsets.tolist())]
+        ages = np.negative(segment.numbers[:, Number.TIME]).tolist()
+        self._graph.update(zip(segment.ids.tolist(), zip(ages, rows, strict=True), strict=True))

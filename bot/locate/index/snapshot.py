@@ -1,0 +1,69 @@
+"""The files of one revision, and the index that brings any revision up to date."""
+
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from bot.locate.arrays import Array, hashes
+from bot.locate.index.building import Builder
+from bot.locate.index.extraction import NUMBERS, Field, Number, file_id
+from bot.locate.index.store import Store, cache_folder
+from bot.locate.index.view import View, length_damping
+from bot.locate.trees import File, Listing, Tree
+
+
+class Snapshot:
+    """Files are numbered in the order of their paths."""
+
+    def __init__(self, listing: Listing, paths: Sequence[str], view: View) -> None:
+        self.listing = listing
+        self.paths = paths
+        self.view = view
+        self.size = len(paths)
+        self.numbers = np.ascontiguousarray(view.numbers(NUMBERS).T)
+
+    def lengths(self, field: Field) -> Array:
+        lengths: Array = self.numbers[Number.LENGTHS + field]
+        return lengths
+
+    def norms(self, field: Field) -> Array:
+        norms: Array = self.numbers[Number.NORMS + field]
+        return norms
+
+    @cached_property
+    def text_damping(self) -> Array:
+        return length_damping(self.lengths(Field.CODE) + self.lengths(Field.COMMENTS))
+
+    @cached_property
+    def declared_damping(self) -> Array:
+        return length_damping(self.lengths(Field.DECLARED))
+
+    @cached_property
+    def folders(self) -> Array:
+        """A number for each file's folder, below `size`."""
+        return np.unique(self.numbers[Number.FOLDER_HASH], return_inverse=True)[1]
+
+
+class CodeIndex:
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self._store = Store(cache_folder(tree.location, "code"))
+        self._builder = Builder(tree, self._store.folder)
+        self._file_id = lru_cache(maxsize=500_000)(file_id)
+
+    def snapshot(self, listing: Listing) -> Snapshot:
+        paths = sorted(listing.versions)
+        versions = list(map(listing.versions.__getitem__, paths))
+        ids = hashes(map(self._file_id, paths, versions))
+        view = self._store.view(ids)
+        new = {File(paths[n], versions[n]): n for n in np.flatnonzero(~view.is_stored).tolist()}
+        if new and (sizes := self._tree.sizes(list(new))):
+            with self._store.writing():
+                is_stored = self._store.view(ids).is_stored  # by whoever we waited for
+                self._builder.build({f: size for f, size in sizes.items() if not is_stored[new[f]]})
+                self._store.tidy(ids)
+            view = self._store.view(ids)
+        suspects = np.flatnonzero(view.numbers(NUMBERS)[:, Number.IS_SUSPECT])
+        paths = list(map(paths.__getitem__, suspects.tolist()))
+        return Snapshot(listing, paths, self._store.view(ids[suspects]))

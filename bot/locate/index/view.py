@@ -1,0 +1,127 @@
+"""Chosen documents of a store, as if they were all that it held."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from bot.locate.arrays import Array, Ragged, find_sorted, ranges
+from bot.locate.index.segment import Segment, by_field
+
+
+@dataclass(frozen=True)
+class Postings:
+    """Each match of a key in a document."""
+
+    keys: Array
+    """Positions among the keys that were looked up."""
+    documents: Array
+    counts: Array
+    key_count: int
+
+    @property
+    def fields(self) -> Array:
+        return by_field(self.counts)
+
+    @cached_property
+    def frequencies(self) -> Array:
+        """For each key, how many documents have it."""
+        return np.bincount(self.keys, minlength=self.key_count)
+
+    def where(self, chosen: Array) -> Self:
+        kept = np.flatnonzero(chosen)
+        return type(self)(self.keys[kept], self.documents[kept], self.counts[kept], self.key_count)
+
+
+def inverse_frequency(frequencies: Array, documents: int) -> Array:
+    """BM25's, which is never negative."""
+    weights: Array = np.log1p((documents - frequencies + 0.5) / (frequencies + 0.5))
+    return weights
+
+
+def saturate(counts: Array, damping: Array | float) -> Array:
+    """BM25's term frequency, scaled to lie below 1."""
+    saturated: Array = counts / (counts + damping)
+    return saturated
+
+
+def length_damping(lengths: Array) -> Array:
+    damping: Array = 1.2 * (0.25 + 0.75 * lengths / max(lengths.sum() / max(len(lengths), 1), 1))
+    return damping
+
+
+class View:
+    """Documents are numbered in the order of `ids`. No other document affects any answer."""
+
+    def __init__(self, segments: Sequence[Segment], ids: Array) -> None:
+        self.size = len(ids)
+        self._segments: list[Segment] = []
+        self._numbering: list[Array] = []
+        self._homes = np.full(len(ids), -1)
+        self._rows = np.zeros(len(ids), np.int64)
+        order = np.argsort(ids)
+        ordered = ids[order]
+        for segment in segments:
+            found = find_sorted(ordered, segment.ids)
+            rows = np.flatnonzero(found >= 0)
+            rows = rows[self._homes[order[found[rows]]] < 0]  # a kill can leave two copies
+            if len(rows):
+                self._adopt(segment, rows, order[found[rows]])
+
+    def _adopt(self, segment: Segment, rows: Array, documents: Array) -> None:
+        numbering = np.full(len(segment.ids), -1)
+        numbering[rows] = documents
+        self._homes[documents] = len(self._segments)
+        self._rows[documents] = rows
+        self._segments.append(segment)
+        self._numbering.append(numbering)
+
+    @property
+    def is_stored(self) -> Array:
+        return self._homes >= 0
+
+    def numbers(self, width: int) -> Array:
+        """A row for each document; zeros for one that is not stored."""
+        numbers = np.zeros((self.size, width))
+        for segment, numbering in zip(self._segments, self._numbering, strict=True):
+            numbers[numbering[numbering >= 0]] = segment.numbers[numbering >= 0]
+        return numbers
+
+    def row(self, name: str, document: int) -> Array:
+        return self._segments[self._homes[document]].lists[name].row(self._rows[document])
+
+    def rows(self, name: str) -> Ragged:
+        """The named list of every document."""
+        if not self._segments:
+            return Ragged.from_lists([], np.uint64)
+        homes = [self._rows[self._homes == home] for home in range(len(self._segments))]
+        parts = [s.lists[name].take(rows) for s, rows in zip(self._segments, homes, strict=True)]
+        return Ragged.join(parts).take(np.argsort(np.argsort(self._homes, kind="stable")))
+
+    def postings(self, keys: Array) -> Postings:
+        matched, documents = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
+        counts = [np.empty(0, "<u4")]
+        for segment, numbering in zip(self._segments, self._numbering, strict=True):
+            places = find_sorted(segment.keys, keys)
+            found = np.flatnonzero(places >= 0)
+            starts = segment.starts[places[found]]
+            lengths = segment.starts[places[found] + 1] - starts
+            positions = ranges(starts, lengths)
+            matched.append(np.repeat(found, lengths))
+            documents.append(numbering.take(segment.documents.take(positions)))
+            counts.append(segment.counts.take(positions))
+        postings = Postings(
+            np.concatenate(matched), np.concatenate(documents), np.concatenate(counts), len(keys)
+        )
+        is_chosen = postings.documents >= 0
+        return postings if is_chosen.all() else postings.where(is_chosen)
+
+    def count_postings(self) -> int:
+        pairs = zip(self._segments, self._numbering, strict=True)
+        return sum(int((numbering >= 0)[segment.documents].sum()) for segment, numbering in pairs)
+
+    def keys_below(self, limit: int) -> Array:
+        keys = [s.keys[: s.keys.searchsorted(np.uint64(limit))] for s in self._segments]
+        return np.unique(np.concatenate(keys))

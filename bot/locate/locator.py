@@ -1,0 +1,90 @@
+"""Ranks a repository's files for a report."""
+
+import threading
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Protocol
+
+from bot.errors import ConfigError, InputError
+from bot.locate import HISTORY_DEPTH, RANKERS
+from bot.locate.classic import ClassicRanker
+from bot.locate.history.log import CommitLog
+from bot.locate.index.snapshot import CodeIndex
+from bot.locate.query import Query
+from bot.locate.revision import Revision
+from bot.locate.selection import Selection
+from bot.locate.trees import GitTree, open_tree
+from bot.report import Report
+from bot.text.backend import TextBackend, load_backend
+from bot.verdict import Suspect
+
+
+class Ranker(Protocol):
+    def rank(self, query: Query, revision: Revision, top: int) -> list[Suspect]: ...
+
+
+class Locator:
+    """`repo` is a work tree, a bare repository, a subfolder of either, or a plain folder.
+
+    Keep it for many reports: it holds the last revision ready. Threads take turns.
+    """
+
+    def __init__(
+        self,
+        repo: Path,
+        *,
+        ranker: str = "learned",
+        include: Sequence[str] = (),
+        exclude: Sequence[str] = (),
+        history_depth: int = HISTORY_DEPTH,
+        backend: TextBackend | None = None,
+        model: Path | None = None,
+    ) -> None:
+        self._ranker = _choose_ranker(ranker, model)
+        self._tree = open_tree(Path(repo), Selection(include, exclude))
+        self._index = CodeIndex(self._tree)
+        self._history_depth = history_depth if ranker == "learned" else 0
+        self._backend = backend or load_backend()
+        self._revision: Revision | None = None
+        self._lock = threading.RLock()
+
+    def locate(
+        self,
+        report: Report,
+        *,
+        top: int = 10,
+        revision: str | None = None,
+        component: str | None = None,
+    ) -> tuple[Suspect, ...]:
+        """The likeliest files first. The report's own revision overrides `revision`."""
+        if top < 1:
+            raise InputError(f"The number of files to list must be at least 1, not {top}.")
+        with self._lock:
+            known = self.at(report.revision or revision)
+            if not known.snapshot.size:
+                return ()
+            return tuple(self._ranker.rank(Query(report, component, self._backend), known, top))
+
+    def index(self, revision: str | None = None) -> int:
+        """Index a revision ahead of its first report. Returns the number of files."""
+        return self.at(revision).snapshot.size
+
+    def at(self, revision: str | None) -> Revision:
+        with self._lock:
+            listing = self._tree.listing(revision)
+            if self._revision is None or self._revision.snapshot.listing is not listing:
+                self._revision = Revision(self._index.snapshot(listing), self._log)
+            return self._revision
+
+    @cached_property
+    def _log(self) -> CommitLog | None:
+        if isinstance(self._tree, GitTree) and self._history_depth > 0:
+            return CommitLog(self._tree.git, self._history_depth)
+        return None
+
+
+def _choose_ranker(name: str, model: Path | None) -> Ranker:
+    if name not in RANKERS:
+        raise ConfigError(f"There is no ranker {name!r}. Choose one of: {', '.join(RANKERS)}.")
+    return ClassicRanker(names_only=name == "classic-top1")

@@ -1,0 +1,128 @@
+"""Where files come from: a commit of a git repository, or a plain folder."""
+
+import os
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from bot.errors import InputError
+from bot.locate.git import Git, enclosing_repository
+from bot.locate.selection import Selection
+
+_ALWAYS_RELISTED = 500
+_SECONDS_BETWEEN_LISTINGS = 30
+
+
+class File(NamedTuple):
+    path: str
+    version: str
+    """Changes whenever the content does: a blob id, or a plain file's size and times."""
+
+
+class Listing(NamedTuple):
+    commit: str | None
+    versions: Mapping[str, str]
+    """By path."""
+
+
+class GitTree:
+    def __init__(self, git: Git, selection: Selection) -> None:
+        self.git = git
+        self.location = git.root / git.prefix
+        self._wants = lru_cache(maxsize=500_000)(selection.wants)
+        self._listing = Listing(None, {})
+
+    def listing(self, revision: str | None) -> Listing:
+        """Costs only the difference from the revision listed last."""
+        last = self._listing.commit
+        commit = last if last and revision == last else self.git.resolve(revision or "HEAD")
+        if commit is None:
+            raise InputError(f"Unknown revision {revision or 'HEAD'!r} in {self.git.root}.")
+        if commit != last:
+            self._listing = Listing(commit, self._versions_at(commit))
+        return self._listing
+
+    def sizes(self, files: Sequence[File]) -> dict[File, int]:
+        """Of the files that can be read."""
+        sizes = self.git.sizes([file.version for file in files])
+        return {file: sizes[file.version] for file in files if file.version in sizes}
+
+    def read(self, files: Sequence[File]) -> Iterator[tuple[File, bytes]]:
+        return zip(files, self.git.contents([file.version for file in files]), strict=True)
+
+    def _versions_at(self, commit: str) -> dict[str, str]:
+        if self.git.prefix and not self.git.has_subfolder(commit):
+            raise InputError(f"{self.git.root} has no folder {self.git.prefix} at {commit[:12]}.")
+        last = self._listing.commit
+        if last and self.git.resolve(last):  # a forced push and a clean-up can remove it
+            versions, changes = dict(self._listing.versions), self.git.changes(last, commit)
+        else:
+            versions, changes = {}, list(self.git.files(commit))
+        for path, _, blob in changes:
+            if blob and self._wants(path):
+                versions[path] = blob
+            else:
+                versions.pop(path, None)
+        return versions
+
+
+class Folder:
+    def __init__(self, location: Path, selection: Selection) -> None:
+        self.location = location
+        self._wants = lru_cache(maxsize=500_000)(selection.wants)
+        self._listing = Listing(None, {})
+        self._fresh_until = 0.0
+
+    def listing(self, revision: str | None) -> Listing:
+        if revision not in (None, "HEAD"):
+            raise InputError(f"Unknown revision {revision!r}: git does not track {self.location}.")
+        if time.monotonic() >= self._fresh_until:
+            versions = dict(self._walk())
+            if versions != self._listing.versions:
+                self._listing = Listing(None, versions)
+            if len(versions) > _ALWAYS_RELISTED:
+                self._fresh_until = time.monotonic() + _SECONDS_BETWEEN_LISTINGS
+        return self._listing
+
+    def sizes(self, files: Sequence[File]) -> dict[File, int]:
+        return {file: int(file.version.partition(" ")[0]) for file in files}
+
+    def read(self, files: Sequence[File]) -> Iterator[tuple[File, bytes]]:
+        for file in files:
+            with suppress(OSError):  # unreadable, or deleted since the listing
+                yield file, (self.location / file.path).read_bytes()
+
+    def _walk(self) -> Iterator[File]:
+        folders = [""]
+        while folders:
+            folder = folders.pop()
+            with suppress(OSError), os.scandir(self.location / folder) as entries:
+                for entry in entries:
+                    path = folder + entry.name
+                    if entry.is_dir(follow_symlinks=False):
+                        if entry.name != ".git":
+                            folders.append(f"{path}/")
+                    elif entry.is_file(follow_symlinks=False) and self._wants(path):
+                        stat = entry.stat()
+                        yield File(path, f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}")
+
+
+Tree = GitTree | Folder
+
+
+def open_tree(repo: Path, selection: Selection) -> Tree:
+    """A folder that lies in a repository but is not committed to it counts as a plain folder."""
+    location = repo.expanduser().resolve()
+    if git := enclosing_repository(location):
+        is_bare = not (git.root / ".git").exists()
+        if is_bare or git.has_subfolder("HEAD"):
+            git.check_readable()
+            return GitTree(git, selection)
+        if not git.prefix:
+            git.check_readable()
+    if not location.is_dir():
+        raise InputError(f"{repo} is not a folder or a git repository.")
+    return Folder(location, selection)
