@@ -12,7 +12,7 @@ from bot.report import Report
 from bot.repositories import Repository
 from bot.text.backend import TextBackend, load_backend
 from bot.ticket import Ticket
-from bot.triage import Triager
+from bot.triage import FileFinder, Triager
 from bot.verdict import Suspect, Verdict
 
 _FILES_KEPT = 10
@@ -77,12 +77,15 @@ class Analyst:
     """Loads nothing until it is asked, so it can be made before a fork. Keep one per process."""
 
     def __init__(self, config: Config) -> None:
-        self._config = config
+        self.config = config
 
-    def analyze(self, ticket: Ticket, project: ProjectConfig, top: int = _FILES_KEPT) -> Verdict:
-        codebases = [self.codebases[name] for name in project.repositories_for(ticket.components)]
-        triager = Triager(_TicketFiles(ticket, codebases), self.classifier)
-        return triager.triage(ticket.report, top=max(top, project.comment.files))
+    def analyze(self, ticket: Ticket, project: ProjectConfig) -> Verdict:
+        triager = Triager(self.file_finder(ticket, project), self.classifier)
+        return triager.triage(ticket.report, top=max(_FILES_KEPT, project.comment.files))
+
+    def file_finder(self, ticket: Ticket, project: ProjectConfig) -> FileFinder:
+        names = project.repositories_for(ticket.components)
+        return _TicketFiles(ticket, [self.codebases[name] for name in names])
 
     def prepare(self) -> None:
         """Clone and index every repository, so that no ticket waits for it."""
@@ -95,14 +98,14 @@ class Analyst:
 
     @cached_property
     def backend(self) -> TextBackend:
-        return load_backend(self._config.text.backend, self._config.text.models)
+        return load_backend(self.config.text.backend, self.config.text.models)
 
     @cached_property
     def classifier(self) -> Classifier:
-        settings = self._config.classifier
+        settings = self.config.classifier
         return Classifier(settings.model, precision=settings.precision, backend=self.backend)
 
     @cached_property
     def codebases(self) -> dict[str, Codebase]:
-        config = self._config
+        config = self.config
         return {name: Codebase(name, config, self.backend) for name in config.repositories}

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field, NonNegativeFloat, model_validator
 from bot.comment import Audience
 from bot.config.section import ConfigPath, Section
 from bot.taxonomy import LABELS
+from bot.ticket import Ticket
 
 Mode = Literal["dry-run", "review", "auto"]
 
@@ -111,6 +112,9 @@ class ProjectConfig(Section):
     labels: LabelsConfig = LabelsConfig()
     comment: CommentConfig = CommentConfig()
     skip: SkipConfig = SkipConfig()
+
+    def holds(self, ticket: Ticket) -> bool:
+        return ticket.project is None or ticket.project.casefold() == self.name.casefold()
 
     def repositories_for(self, components: tuple[str, ...] | None) -> tuple[str, ...]:
         mapped = (name for part in components or () for name in self.components.get(part, ()))

@@ -1,0 +1,111 @@
+"""`mandelbot classify`, `locate` and `triage`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from bot.cli.options import config_option
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+def _together(*decorators: Callable[[Any], Any]) -> Callable[[Function], Function]:
+    def apply(function: Function) -> Function:
+        for decorate in reversed(decorators):
+            function = decorate(function)
+        return function
+
+    return apply
+
+
+_report_options = _together(
+    click.argument("sources", metavar="[FILE]...", nargs=-1),
+    click.option("--summary", help="A report's title, instead of files."),
+    click.option("--description", help="That report's text."),
+    click.option(
+        "--format",
+        "output_format",
+        type=click.Choice(["table", "jsonl", "csv"]),
+        default="table",
+        show_default=True,
+    ),
+    config_option,
+)
+_classifier_options = _together(
+    click.option(
+        "--model",
+        type=click.Path(exists=True, file_okay=False, path_type=Path),
+        help="A model bundle's folder.",
+    ),
+    click.option(
+        "--precision",
+        type=click.FloatRange(0.5, 1, max_open=True),
+        help="The share of labels that should be right. Higher gives fewer labels.",
+    ),
+)
+
+
+def _locator_options(*, required: bool) -> Callable[[Function], Function]:
+    return _together(
+        click.option(
+            "--repo",
+            type=click.Path(path_type=Path),
+            required=required,
+            help="A git repository, a folder in one, or a plain folder.",
+        ),
+        click.option("--rev", help="The revision to search.  [default: HEAD]"),
+        click.option("--top", type=click.IntRange(min=1), default=10, show_default=True),
+        click.option("--ranker", type=click.Choice(["learned", "classic", "classic-top1"])),
+        click.option("--include", multiple=True, metavar="GLOB", help="Rank only these files."),
+        click.option("--exclude", multiple=True, metavar="GLOB", help="Leave these files out."),
+        click.option("--history-depth", type=click.IntRange(min=0), help="Commits to read."),
+        click.option("--ranker-model", type=_FILE, help="A trained ranker's ONNX file."),
+    )
+
+
+def _run(*, labels: bool, files: bool, **options: Any) -> None:
+    from bot.cli.analysis import Request, answer
+
+    if not answer(Request(wants_labels=labels, wants_files=files, **options)):
+        raise SystemExit(2)
+
+
+@click.command()
+@_report_options
+@_classifier_options
+def classify(**options: Any) -> None:
+    """Label reports: bug or not, and what kind of bug.
+
+    A FILE is JSON Lines, a CSV file or a tracker's export. Without one, or with -, standard
+    input is read.
+    """
+    _run(labels=True, files=False, **options)
+
+
+@click.command()
+@_report_options
+@_locator_options(required=True)
+def locate(**options: Any) -> None:
+    """Rank the files that each report's fix is likely to change.
+
+    A FILE is JSON Lines, a CSV file or a tracker's export. Without one, or with -, standard
+    input is read.
+    """
+    _run(labels=False, files=True, **options)
+
+
+@click.command()
+@_report_options
+@_classifier_options
+@_locator_options(required=False)
+def triage(**options: Any) -> None:
+    """Label reports and rank their suspect files. Posts nothing.
+
+    A FILE is JSON Lines, a CSV file or a tracker's export. Without one, or with -, standard
+    input is read. A ticket's id or URL is read from the tracker in the config.
+    """
+    _run(labels=True, files=True, **options)
