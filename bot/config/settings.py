@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from bot.config.projects import ProjectConfig
 from bot.config.repositories import RepositoryConfig
@@ -21,13 +21,40 @@ class ClassifierConfig(Section):
     precision: float | None = Field(default=None, ge=0.5, lt=1)
 
 
+class TimingConfig(Section):
+    job_seconds: PositiveFloat = 300
+    retry_seconds: PositiveFloat = 10
+    settle_seconds: NonNegativeFloat = 120
+    overlap_seconds: NonNegativeFloat = 300
+
+    @property
+    def kill_seconds(self) -> float:
+        """When a worker that ignores the job's time limit is killed."""
+        return self.job_seconds * 1.1
+
+    @property
+    def lease_seconds(self) -> float:
+        return self.job_seconds * 1.2
+
+
 class Config(Section):
     state_folder: ConfigPath = Field(default=Path(".mandelbot"), validate_default=True)
     """Holds the clones and, unless `database` is set, the SQLite file."""
     database: str | Secret | None = None
+    broker: str | Secret | None = None
+    log_format: Literal["text", "json"] = "text"
     text: TextConfig = TextConfig()
     classifier: ClassifierConfig = ClassifierConfig()
     ranker: Literal["learned", "classic", "classic-top1"] = "learned"
+    timing: TimingConfig = TimingConfig()
     trackers: dict[str, TrackerConfig] = Field(default_factory=dict)
     repositories: dict[str, RepositoryConfig] = Field(default_factory=dict)
     projects: tuple[ProjectConfig, ...] = ()
+
+    def project(self, tracker: str, name: str | None) -> ProjectConfig | None:
+        """Both trackers match project names without regard to case."""
+        wanted = (name or "").casefold()
+        return next((p for p in self.projects_of(tracker) if p.name.casefold() == wanted), None)
+
+    def projects_of(self, tracker: str) -> list[ProjectConfig]:
+        return [project for project in self.projects if project.tracker == tracker]

@@ -1,0 +1,57 @@
+"""Mistakes that no single section of the config can see."""
+
+import re
+from collections.abc import Collection, Iterator
+
+from bot.config.problems import KEEP_SECRETS_OUT, Key, spell, suggest
+from bot.config.projects import ProjectConfig
+from bot.config.settings import Config
+from bot.config.trackers import FolderConfig
+
+_PASSWORD_IN_URL = re.compile(r"^[\w+]+://[^/:]*:(?!\d+/)[^@]+@|[?&](password|api_key)=")
+_AUDIENCES = {
+    "bugzilla": ("none", "public", "insiders"),
+    "jira": ("none", "public", "role", "group"),
+}
+
+
+def literal_passwords(table: dict[str, object], key: Key = ()) -> Iterator[str]:
+    for name, value in table.items():
+        if isinstance(value, dict):
+            yield from literal_passwords(value, (*key, name))
+        elif isinstance(value, str) and _PASSWORD_IN_URL.search(value):
+            fix = 'use the keys "login" and "secret"' if name == "url" else KEEP_SECRETS_OUT
+            yield f"{spell((*key, name))}: the URL holds a password; {fix}"
+
+
+def mismatches(config: Config) -> Iterator[str]:
+    for number, project in enumerate(config.projects):
+        for problem in _project_mismatches(project, config):
+            yield f"{spell(('projects', number))}.{problem}"
+    for name, tracker in config.trackers.items():
+        limit = config.timing.job_seconds
+        if not isinstance(tracker, FolderConfig) and tracker.timeout_seconds >= limit:
+            yield f"trackers.{name}.timeout_seconds: set it below timing.job_seconds ({limit:g})"
+    if config.broker and not config.database:
+        yield "broker: workers share a PostgreSQL database, so set `database` as well"
+
+
+def _project_mismatches(project: ProjectConfig, config: Config) -> Iterator[str]:
+    yield from _undefined("tracker", [project.tracker], "trackers", config.trackers)
+    yield from _undefined("repositories", project.repositories, "repositories", config.repositories)
+    for component, names in project.components.items():
+        yield from _undefined(f"components.{component}", names, "repositories", config.repositories)
+    if config.project(project.tracker, project.name) is not project:
+        yield f'name: "{project.name}" is listed twice for this tracker; keep one'
+    tracker = config.trackers.get(project.tracker)
+    allowed = _AUDIENCES.get(tracker.kind) if tracker else None
+    if allowed and project.comment.audience not in allowed:
+        yield f"comment.audience: this tracker has no such audience; use one of {', '.join(allowed)}"
+
+
+def _undefined(
+    key: str, names: Collection[str], section: str, defined: Collection[str]
+) -> Iterator[str]:
+    for name in names:
+        if name not in defined:
+            yield f"{key}: there is no [{section}.{name}] table: {suggest(name, defined)}"

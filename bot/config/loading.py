@@ -1,0 +1,40 @@
+"""Reads the config file. Each error names the file, the key and the fix."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from bot.config.checks import literal_passwords, mismatches
+from bot.config.problems import explain
+from bot.config.settings import Config
+from bot.errors import ConfigError
+
+
+def load_config(path: Path) -> Config:
+    document = _read(path)
+    problems = list(literal_passwords(document))
+    try:
+        config = Config.model_validate(document, context={"folder": path.absolute().parent})
+    except ValidationError as error:
+        problems += explain(error)
+    else:
+        problems += mismatches(config)
+    if problems:
+        raise ConfigError("\n".join(f"{path}: {problem}" for problem in problems))
+    return config
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text("utf-8-sig"))
+    except FileNotFoundError:
+        problem = "no such file: write one with `mandelbot init`, or name yours with --config"
+    except OSError as error:
+        problem = f"cannot be read: {error.strerror}"
+    except UnicodeDecodeError:
+        problem = "not UTF-8 text: save it as UTF-8"
+    except tomllib.TOMLDecodeError as error:
+        problem = f"not valid TOML: {error}. Quote text, and put Windows paths in 'single quotes'"
+    raise ConfigError(f"{path}: {problem}")
