@@ -6,14 +6,13 @@ from itertools import chain
 from pathlib import Path
 
 from bot.text.tagger import SHIPPED_TAGGER, NounTagger
-from bot.text.words import STOP_WORDS, Word, plain_words, sentences
+from bot.text.words import STOP_WORDS, Word, plain_words, sentences, word_set
 
 _CACHED_WORDS = 100_000
 _MAX_CHUNK_LENGTH = 300
 # The dictionary would make "wrong" of "worse", and "aw" of "aws".
-_UNINFLECTED = frozenset(
-    {"aws", "dos", "fs", "https", "js", "ms", "os", "sometimes", "worse", "worst"}
-)
+_UNINFLECTED = word_set("aws better dos fs https js later longer ms os sometimes stuck worse worst")
+_CORRECTIONS = {word: word for word in _UNINFLECTED} | {"hanging": "hang"}
 
 
 class BuiltinBackend:
@@ -41,8 +40,8 @@ def lemma(word: str) -> str:
     """For a lower-case word. The dictionary loads on first use."""
     import simplemma
 
-    if word in _UNINFLECTED or not word.isalpha():
-        return word
+    if word in _CORRECTIONS or not word.isalpha():
+        return _CORRECTIONS.get(word, word)
     return simplemma.lemmatize(word, "en").lower()
 
 

@@ -2,135 +2,29 @@
 
 import re
 
-from bot.text.words import STOP_WORDS
+from bot.text.words import word_set
 
 _SAMPLE_CHARACTERS = 1_000
 _MIN_WORDS = 3
 _OTHER_SCRIPT = re.compile(r"[^\W\d_\x00-\u024f\u1e00-\u1eff]")
 _LATIN_LETTER = re.compile(r"[A-Za-z]")
-_WORD = re.compile(r"(?<![^\s'’(¿¡])[^\W\d_][^\W\d_A-Z]*+(?=[\s'’),:;!?]|\.(?!\w)|$)")
-# Short stop words are left out, because other languages share them.
-_ENGLISH = {word for word in STOP_WORDS if len(word) > 2} - {"also", "was", "her", "via", "for"} | {
-    *("not", "when", "should", "if", "it", "but", "can", "after", "be")
-}
-_FOREIGN = frozenset(
-    [
-        "der",
-        "das",
-        "und",
-        "ist",
-        "nicht",
-        "ein",
-        "eine",
-        "einer",
-        "beim",
-        "wenn",
-        "wird",
-        "werden",
-        "nach",
-        "mit",
-        "von",
-        "auf",
-        "für",
-        "ich",
-        "sich",
-        "dem",
-        "im",
-        "zu",
-        "bei",
-        "kann",
-        "keine",
-        "le",
-        "les",
-        "une",
-        "est",
-        "pas",
-        "dans",
-        "pour",
-        "sur",
-        "avec",
-        "qui",
-        "que",
-        "des",
-        "du",
-        "je",
-        "ne",
-        "lors",
-        "quand",
-        "après",
-        "au",
-        "aux",
-        "el",
-        "los",
-        "las",
-        "una",
-        "por",
-        "para",
-        "con",
-        "cuando",
-        "al",
-        "del",
-        "se",
-        "la",
-        "de",
-        "en",
-        "es",
-        "pero",
-        "não",
-        "uma",
-        "ao",
-        "da",
-        "quando",
-        "com",
-        "em",
-        "il",
-        "di",
-        "che",
-        "della",
-        "dopo",
-        "gli",
-        "è",
-        "viene",
-        "het",
-        "een",
-        "niet",
-        "van",
-        "wordt",
-        "bij",
-        "niet",
-        "och",
-        "att",
-        "inte",
-        "är",
-        "på",
-        "det",
-        "ikke",
-        "når",
-        "nie",
-        "się",
-        "jest",
-        "przy",
-        "po",
-        "na",
-        "że",
-        "při",
-        "není",
-        "bir",
-        "ve",
-        "için",
-        "bu",
-        "değil",
-        "yang",
-        "tidak",
-        "dan",
-        "saat",
-        "dengan",
-        "không",
-        "khi",
-        "và",
-        "ei",
-        "kun",
-    ]
+_WORD = re.compile(r"(?<![^\s'\u2019(¿¡])[^\W\d_][^\W\d_A-Z]*+(?=[\s'\u2019),:;!?]|\.(?!\w)|$)")
+# Words that other languages share, such as "a", "in" and "is", are on neither list.
+_ENGLISH = word_set(
+    """
+    about after and are be been but can does for from has have if it not of should that the there
+    this to when which while with without would you
+    """
+)
+_FOREIGN = word_set(
+    """
+    der das und ist nicht ein eine einer beim wenn wird werden nach mit von auf für ich sich dem im
+    zu bei kann keine le les une est pas dans pour sur avec qui que des du je ne lors quand après
+    au aux el los las una por para con cuando al del se la de en es pero não uma ao da quando com
+    em il di che della dopo gli è viene het een niet van wordt bij och att inte är på det ikke når
+    nie się jest przy po na że při není bir ve için bu değil yang tidak dan saat dengan không khi
+    và ei kun
+    """
 )
 
 

@@ -11,110 +11,31 @@ class Word(NamedTuple):
     is_noun: bool
 
 
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
 # Words of negation, frequency, order and obligation are absent on purpose: "not", "always",
 # "sometimes", "after", "while" and "should" are what tells one class of bug from another.
-STOP_WORDS = frozenset(
-    [
-        "a",
-        "about",
-        "also",
-        "am",
-        "an",
-        "and",
-        "are",
-        "as",
-        "at",
-        "be",
-        "been",
-        "being",
-        "by",
-        "d",
-        "did",
-        "do",
-        "does",
-        "doing",
-        "done",
-        "e",
-        "eg",
-        "etc",
-        "for",
-        "from",
-        "g",
-        "had",
-        "has",
-        "have",
-        "having",
-        "he",
-        "her",
-        "here",
-        "hers",
-        "him",
-        "his",
-        "i",
-        "ie",
-        "in",
-        "into",
-        "is",
-        "it",
-        "its",
-        "itself",
-        "just",
-        "ll",
-        "m",
-        "me",
-        "my",
-        "myself",
-        "of",
-        "on",
-        "onto",
-        "or",
-        "our",
-        "ours",
-        "re",
-        "s",
-        "she",
-        "so",
-        "such",
-        "t",
-        "than",
-        "that",
-        "the",
-        "their",
-        "theirs",
-        "them",
-        "themselves",
-        "there",
-        "these",
-        "they",
-        "this",
-        "those",
-        "to",
-        "us",
-        "ve",
-        "very",
-        "via",
-        "was",
-        "we",
-        "were",
-        "which",
-        "who",
-        "whom",
-        "whose",
-        "with",
-        "you",
-        "your",
-        "yours",
-    ]
+STOP_WORDS = word_set(
+    """
+    a about also am an and are as at be been being by d did do does doing done e eg etc for from g
+    had has have having he her here hers him his i ie in into is it its itself just ll m me my
+    myself of on onto or our ours re s she so such t than that the their theirs them themselves
+    there these they this those to us ve very via was we were which who whom whose with you your
+    yours
+    """
 )
 
 _TOKEN = re.compile(
-    r"https?://\S++|\w+(?=n['’]t\b)|n['’]t\b|['’](?:s|d|m|ll|re|ve)\b|\w++(?:\.\w++)*+|\S"
+    r"https?://\S++|\w+(?=n['\u2019]t\b)|n['\u2019]t\b"
+    r"|['\u2019](?:s|d|m|ll|re|ve)\b|\w++(?:\.\w++)*+|\S"
 )
 _SENTENCE_BREAK = re.compile(r"\n|(?<=[.?!])\s")
 _NOT_WORDS = re.compile(r"://|\w@\w++\.\w")
 _NUMBER = re.compile(r"\b(?:0x\w++|(?=[a-f]*+\d)[0-9a-f]{6,}+\b)")
 _NEGATION = re.compile(
-    r"\b(?:(can)(?:no|['’]?)t|(w)on['’]t)\b|n['’]t\b|(?:(?<=\bdo)|(?<=\bis)|(?<=\bdoes)|(?<=\bdid))nt\b",
+    r"\b(?:(can)(?:no|['\u2019]?)t|(w)on['\u2019]t)\b|n['\u2019]t\b|(?:(?<=\bdo)|(?<=\bis)|(?<=\bdoes)|(?<=\bdid))nt\b",
     re.I,
 )
 _PART = re.compile(r"[A-Z]{2,}+s\b|[A-Z]+(?=[A-Z][a-z])|[A-Z]?[^\W\d_A-Z]++|[A-Z]++|(?<=\w)\?$")

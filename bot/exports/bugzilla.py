@@ -1,0 +1,67 @@
+"""A bug as Bugzilla's REST API gives it.
+
+https://bugzilla.readthedocs.io/en/5.2/api/core/v1/bug.html#get-bug
+"""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from bot.exports.fields import Fields
+from bot.report import Report
+from bot.ticket import Ticket
+
+_WHITEBOARD_TAG = re.compile(r"\[([^\[\]]++)\]")
+_REQUEST_SEVERITIES = frozenset({"enhancement", "wishlist"})
+
+
+def ticket_from_bugzilla(bug: Mapping[str, Any]) -> Ticket:
+    """The description is the first of `bug["comments"]`, where given. Raises InputError."""
+    fields = Fields(bug)
+    report = Report(
+        id=fields.id("id"),
+        summary=fields.summary(),
+        description=_description(fields),
+        created=fields.date("creation_time"),
+        reported_type=fields.name("type") or type_from_severity(fields.name("severity")),
+    )
+    return Ticket(
+        id=report.id,
+        report=report,
+        project=fields.name("product"),
+        components=fields.names("component"),
+        affected_version=next(iter(fields.names("version") or ()), None),
+        reporter=fields.name("creator"),
+        assignee=fields.name("assigned_to"),
+        labels=_labels(fields),
+        updated=fields.date("last_change_time"),
+        is_open=fields.flag("is_open"),
+        is_restricted=bool(fields.get("groups")) if "groups" in fields else None,
+        resolution=fields.name("resolution"),
+        duplicate_of=fields.name("dupe_of"),
+    )
+
+
+def whiteboard_tags(whiteboard: str) -> list[str]:
+    """The names in square brackets, without the brackets."""
+    return _WHITEBOARD_TAG.findall(whiteboard)
+
+
+def type_from_severity(severity: str | None) -> str | None:
+    """Stock Bugzilla has no type: a request is filed under a severity of its own."""
+    return "enhancement" if (severity or "").lower() in _REQUEST_SEVERITIES else None
+
+
+def _description(fields: Fields) -> str:
+    for first in fields.children("comments")[:1]:
+        # A count above 0 means that the description was private, and so was left out.
+        is_readable = not first.get("is_private") and not first.get("count")
+        return (first.text("text") or "") if is_readable else ""
+    return fields.text("description") or ""
+
+
+def _labels(fields: Fields) -> frozenset[str] | None:
+    if "keywords" not in fields and "whiteboard" not in fields:
+        return None
+    tags = whiteboard_tags(fields.name("whiteboard") or "")
+    return frozenset((*(fields.names("keywords") or ()), *tags))

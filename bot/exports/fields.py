@@ -1,0 +1,81 @@
+"""Typed access to a JSON object that anyone may have written."""
+
+import re
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from bot.errors import InputError
+from bot.exports.dates import parse_date
+
+# JSON can escape half of a surrogate pair, which no output or database can then encode.
+_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
+
+
+class Fields:
+    """What the report is made of must have the right type. Anything else is None if it has not."""
+
+    def __init__(self, values: object) -> None:
+        self._values: Mapping[str, Any] = values if isinstance(values, Mapping) else {}
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._values
+
+    def get(self, key: str) -> Any:
+        return self._values.get(key)
+
+    def id(self, key: str) -> str:
+        if found := self.name(key):
+            return found
+        raise InputError(f'"{key}" is missing, or is not text or a whole number')
+
+    def summary(self) -> str:
+        if (summary := self.text("summary")) is None:
+            raise InputError('"summary" is missing')
+        return summary.strip()
+
+    def text(self, key: str) -> str | None:
+        value = self.get(key)
+        if value is not None and not isinstance(value, str):
+            raise InputError(f'"{key}" must be text, not {type(value).__name__}')
+        return value and encodable(value)
+
+    def date(self, key: str) -> datetime | None:
+        value = self.get(key)
+        try:
+            return None if value is None else parse_date(str(value))
+        except InputError as error:
+            raise InputError(f'"{key}": {error}') from error
+
+    def name(self, key: str) -> str | None:
+        return _name(self.get(key))
+
+    def names(self, key: str) -> tuple[str, ...] | None:
+        if (value := self.get(key)) is None:
+            return None
+        return tuple(filter(None, map(_name, value if isinstance(value, list) else [value])))
+
+    def flag(self, key: str) -> bool | None:
+        value = self.get(key)
+        return bool(value) if isinstance(value, int) else None
+
+    def child(self, key: str) -> "Fields":
+        return Fields(self.get(key))
+
+    def children(self, key: str) -> list["Fields"]:
+        value = self.get(key)
+        return [Fields(item) for item in value] if isinstance(value, list) else []
+
+
+def encodable(text: str) -> str:
+    return text if text.isascii() else _HALF_CHARACTER.sub("\ufffd", text)
+
+
+def _name(value: object) -> str | None:
+    if isinstance(value, Mapping):
+        value = value.get("name")
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if isinstance(value, bool) or not isinstance(value, str | int):
+        return None
+    return encodable(str(value)).strip() or None

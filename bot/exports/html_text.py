@@ -1,0 +1,59 @@
+"""Jira's XML export holds rendered HTML where the REST API has markup."""
+
+import re
+
+from lxml import etree
+
+_BLOCKS = frozenset(
+    {"blockquote", "br", "div", "h1", "h2", "h3", "h4", "h5", "h6", "hr", "li", "p", "tr"}
+)
+_SPACES = re.compile(r"\s++")
+
+
+def html_to_text(html: str | None) -> str:
+    """Plain lines, with preformatted text fenced as in Markdown."""
+    if not html or html.isspace():
+        return ""
+    parser = etree.HTMLParser(target=_Text(), huge_tree=True)  # type: ignore[call-arg]
+    parser.feed(html)
+    return str(parser.close())
+
+
+class _Text:
+    """A target for lxml's parser, which calls these methods as it reads."""
+
+    def __init__(self) -> None:
+        self._lines: list[str] = []
+        self._pending: list[str] = []
+        self._preformatted = False
+
+    def start(self, tag: str, _attributes: object) -> None:
+        if tag == "pre":
+            self._end_line()
+            self._preformatted = True
+        elif tag in _BLOCKS:
+            self._end_line()
+
+    def end(self, tag: str) -> None:
+        if tag == "pre":
+            self._lines += ["```", "".join(self._pending).strip("\n"), "```"]
+            self._pending.clear()
+            self._preformatted = False
+        elif tag in _BLOCKS:
+            self._end_line()
+        elif tag in ("td", "th"):
+            self._pending.append(" ")
+
+    def data(self, text: str) -> None:
+        self._pending.append(text)
+
+    def close(self) -> str:
+        self._end_line()
+        return "\n".join(self._lines)
+
+    def _end_line(self) -> None:
+        if self._preformatted:
+            return
+        if line := _SPACES.sub(" ", "".join(self._pending)).strip():
+            self._lines.append(line)
+        self._pending.clear()

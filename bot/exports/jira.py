@@ -1,0 +1,68 @@
+"""An issue as Jira's REST API gives it, in version 2 or 3."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from bot.exports.fields import Fields, encodable
+from bot.report import Report
+from bot.text.adf import adf_to_text
+from bot.ticket import Ticket
+
+
+def ticket_from_jira(issue: Mapping[str, Any]) -> Ticket:
+    """The Environment field ends the description. Raises InputError."""
+    top = Fields(issue)
+    fields = top.child("fields")
+    report = Report(
+        id=top.id("key"),
+        summary=fields.summary(),
+        description=with_environment(
+            _rich_text(fields, "description"), _rich_text(fields, "environment")
+        ),
+        created=fields.date("created"),
+        reported_type=fields.name("issuetype"),
+    )
+    labels = fields.names("labels")
+    return Ticket(
+        id=top.name("id") or report.id,
+        report=report,
+        project=fields.child("project").name("key"),
+        components=fields.names("components"),
+        affected_version=next(iter(fields.names("versions") or ()), None),
+        reporter=_person(fields.child("reporter")),
+        assignee=_person(fields.child("assignee")),
+        labels=None if labels is None else frozenset(labels),
+        updated=fields.date("updated"),
+        is_open=_is_open(fields),
+        is_restricted=bool(fields.get("security")) if "security" in fields else None,
+        resolution=fields.name("resolution"),
+        duplicate_of=_duplicate_of(fields),
+    )
+
+
+def with_environment(description: str, environment: str) -> str:
+    if not environment.strip():
+        return description
+    return f"{description.rstrip()}\n\nEnvironment:\n{environment.strip()}".lstrip()
+
+
+def _rich_text(fields: Fields, key: str) -> str:
+    value = fields.get(key)
+    return encodable(adf_to_text(value)) if isinstance(value, Mapping) else fields.text(key) or ""
+
+
+def _person(person: Fields) -> str | None:
+    return person.name("accountId") or person.name("name")
+
+
+def _is_open(fields: Fields) -> bool | None:
+    if category := fields.child("status").child("statusCategory").name("key"):
+        return category != "done"
+    return not fields.get("resolution") if "resolution" in fields else None
+
+
+def _duplicate_of(fields: Fields) -> str | None:
+    for link in fields.children("issuelinks"):
+        if link.name("type") == "Duplicate" and (key := link.child("outwardIssue").name("key")):
+            return key
+    return None

@@ -1,0 +1,130 @@
+"""JSON Lines, and the answers of both trackers' REST APIs."""
+
+import io
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from bot.errors import InputError
+from bot.exports.bugzilla import ticket_from_bugzilla
+from bot.exports.fields import Fields
+from bot.exports.jira import ticket_from_jira
+from bot.exports.rows import NOT_UTF8, BadRow, Row, has_undecoded_bytes, row_or_bad
+from bot.report import Report
+from bot.ticket import Ticket
+
+_REPORT_KEYS = frozenset({"id", "summary", "description", "created", "reported_type", "revision"})
+# Trackers let control characters through into their JSON.
+_DECODER = json.JSONDecoder(strict=False)
+_NEXT_VALUE = re.compile(r"\S")
+_ONE_LINE_OBJECT = re.compile(r'^\{".*\}[ \t]*+$', re.MULTILINE)
+
+
+def is_complete_json(line: str) -> bool:
+    try:
+        _DECODER.decode(line)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def read_json_lines(lines: Iterable[str], start: int) -> Iterator[Row | BadRow]:
+    for number, line in enumerate(lines, start):
+        if has_undecoded_bytes(line):
+            yield BadRow(number, None, NOT_UTF8)
+        # Files joined with `cat` keep their byte order marks.
+        elif line := line.lstrip("\ufeff").rstrip():
+            try:
+                value = _DECODER.decode(line)
+            except (ValueError, RecursionError) as error:
+                yield BadRow(number, None, _not_json(error))
+            else:
+                yield from _rows(value, number)
+
+
+def read_json_text(text: str, start: int) -> Iterator[Row | BadRow]:
+    """Indented documents, one or several, or JSON Lines whose first row is broken."""
+    try:
+        documents = list(_documents(text, start))
+    except (ValueError, RecursionError) as error:
+        is_one_line = "\n" not in text.strip()
+        if is_one_line or (text[0] == "{" and _ONE_LINE_OBJECT.search(text)):
+            yield from read_json_lines(io.StringIO(text), start)
+            return
+        line = start + getattr(error, "lineno", 1) - 1
+        raise InputError(f"line {line} is {_not_json(error)}") from error
+    if has_undecoded_bytes(text):
+        raise InputError(NOT_UTF8)
+    for line, document in documents:
+        yield from _rows(document, line)
+
+
+def _documents(text: str, line: int) -> Iterator[tuple[int, Any]]:
+    start = end = 0
+    while value := _NEXT_VALUE.search(text, end):
+        line += text.count("\n", start, value.start())
+        start = value.start()
+        document, end = _DECODER.raw_decode(text, start)
+        yield line, document
+
+
+def _not_json(error: Exception) -> str:
+    if isinstance(error, json.JSONDecodeError):
+        return f"not valid JSON ({error.msg}: column {error.colno})"
+    return "not usable JSON (nested too deeply, or a number is too long)"
+
+
+def _rows(value: Any, line: int) -> Iterator[Row | BadRow]:
+    match value:
+        case {"summary": _}:
+            yield _row(value, line)
+        case {"bugs": list(items)} | {"issues": list(items)} | ([dict(), *_] | [] as items):
+            from_bugzilla = isinstance(value, dict) and "bugs" in value
+            for number, item in enumerate(items, 1):
+                row = _row(item, line, from_bugzilla)
+                is_bad = isinstance(row, BadRow)
+                yield replace(row, error=f"item {number}: {row.error}") if is_bad else row
+        case {"errorMessages": [message, *_]} | {"error": True, "message": message}:
+            yield BadRow(line, None, f"this is a tracker's error, not a report: {message!r:.200}")
+        case _:
+            yield _row(value, line)
+
+
+def _row(item: Any, line: int, from_bugzilla: bool = False) -> Row | BadRow:
+    if not isinstance(item, dict):
+        return BadRow(line, None, "expected a JSON object with an id and a summary")
+    if "fields" in item and "summary" not in item:
+        return row_or_bad(line, Fields(item).name("key"), lambda: ticket_from_jira(item))
+    if from_bugzilla or ("creation_time" in item and "creator" in item):
+        return row_or_bad(line, Fields(item).name("id"), lambda: ticket_from_bugzilla(item))
+    fields = Fields({key.strip().lower(): value for key, value in item.items()} | item)
+    extra = {key: value for key, value in item.items() if key not in _REPORT_KEYS}
+    return row_or_bad(line, fields.name("id"), lambda: _plain_ticket(fields), extra=extra)
+
+
+def _plain_ticket(fields: Fields) -> Ticket:
+    report = Report(
+        id=fields.id("id"),
+        summary=fields.summary(),
+        description=fields.text("description") or "",
+        created=fields.date("created"),
+        reported_type=(fields.text("reported_type") or "").strip() or None,
+        revision=(fields.text("revision") or "").strip() or None,
+    )
+    labels = fields.names("labels")
+    return Ticket(
+        id=report.id,
+        report=report,
+        project=fields.name("project"),
+        components=fields.names("components") or fields.names("component"),
+        affected_version=fields.name("version"),
+        reporter=fields.name("reporter"),
+        assignee=fields.name("assignee"),
+        labels=None if labels is None else frozenset(labels),
+        is_open=fields.flag("is_open"),
+        is_restricted=fields.flag("is_restricted"),
+        resolution=fields.name("resolution"),
+        duplicate_of=fields.name("duplicate_of"),
+    )

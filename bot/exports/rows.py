@@ -1,0 +1,46 @@
+"""What reading a file gives: one row per report, usable or not."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from bot.errors import InputError
+from bot.ticket import Ticket
+
+_UNDECODED = re.compile("[\udc80-\udcff]")
+NOT_UTF8 = 'the text is not UTF-8; save the file as UTF-8 ("CSV UTF-8" in a spreadsheet)'
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    line: int
+    """Where the report starts, or in a JSON export, the document that holds it."""
+    ticket: Ticket
+    extra: Mapping[str, Any] = field(default_factory=dict)
+    """The keys or columns that are not part of the report, such as a training label."""
+    has_own_id: bool = True
+    """False in a table without an id column, whose reports are numbered from 1."""
+
+
+@dataclass(frozen=True, slots=True)
+class BadRow:
+    line: int
+    id: str | None
+    error: str
+
+
+def row_or_bad(
+    line: int, id_: str | None, read: Callable[[], Ticket], **details: Any
+) -> Row | BadRow:
+    try:
+        ticket = read()
+    except InputError as error:
+        return BadRow(line, id_, str(error))
+    if not ticket.report.summary and not ticket.report.description.strip():
+        return BadRow(line, id_, "the summary is empty")
+    return Row(line, ticket, **details)
+
+
+def has_undecoded_bytes(text: str) -> bool:
+    return not text.isascii() and bool(_UNDECODED.search(text))

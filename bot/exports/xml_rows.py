@@ -1,0 +1,136 @@
+"""Bugzilla's and Jira's XML exports, put into the shape of their REST answers."""
+
+import io
+import logging
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from lxml import etree
+from lxml.etree import _Element as Element
+
+from bot.errors import InputError
+from bot.exports.bugzilla import ticket_from_bugzilla
+from bot.exports.html_text import html_to_text
+from bot.exports.jira import ticket_from_jira
+from bot.exports.rows import BadRow, Row, row_or_bad
+
+logger = logging.getLogger(__name__)
+
+# XML forbids these characters, raw or escaped, but trackers write them all the same.
+_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_ESCAPED_CONTROL = re.compile(
+    r"&#0*+(?:[1-8]?|1[124-9]|2\d|3[01]|x0*+(?:[1-8bcef]?|1[\da-f]));", re.I
+)
+_ROOT = re.compile(r"<(?:bugzilla|rss)\b")
+_BUG_FIELDS = {
+    "bug_id": "id",
+    "short_desc": "summary",
+    "creation_ts": "creation_time",
+    "delta_ts": "last_change_time",
+    "reporter": "creator",
+    "bug_severity": "severity",
+    "bug_type": "type",
+    "status_whiteboard": "whiteboard",
+    "dup_id": "dupe_of",
+    **{same: same for same in ("product", "component", "version", "assigned_to", "resolution")},
+}
+
+
+def read_xml(text: str, start: int, name: str, *, was_utf8: bool) -> Iterator[Row | BadRow]:
+    for element in _reports(text, start, was_utf8):
+        line = start - 1 + (element.sourceline or 1)  # type: ignore[operator]
+        if error := element.get("error"):
+            bug = element.findtext("bug_id")
+            logger.warning("%s, line %d: Bugzilla left out bug %r: %r", name, line, bug, error)
+        else:
+            yield _row(element, line)
+        element.clear()
+
+
+def _reports(text: str, start: int, was_utf8: bool) -> Iterator[Element]:
+    if not (root := _ROOT.search(text)):
+        raise InputError("it is XML or HTML, but not a Bugzilla or Jira XML export")
+    if "<!ENTITY" in text[: root.start()]:
+        raise InputError("it declares XML entities, which no tracker's export does")
+    text = _ESCAPED_CONTROL.sub("", _CONTROL.sub("", text.lstrip()))
+    events = etree.iterparse(
+        io.BytesIO(text.encode(errors="surrogateescape")),
+        tag=("bug", "item"),
+        encoding=None if was_utf8 else "utf-8",
+        resolve_entities=False,
+        no_network=True,
+        remove_comments=True,
+        huge_tree=True,  # Bugzilla's export holds whole attachments.
+    )
+    try:
+        yield from (element for _, element in events)
+    except etree.XMLSyntaxError as error:
+        line = start - 1 + (error.lineno or 1)
+        raise InputError(f"line {line} is not valid XML ({error.msg})") from error
+
+
+def _row(element: Element, line: int) -> Row | BadRow:
+    if element.tag == "bug":
+        bug = _bug(element)
+        return row_or_bad(line, bug.get("id"), lambda: ticket_from_bugzilla(bug))
+    issue = _issue(element)
+    return row_or_bad(line, issue["key"], lambda: ticket_from_jira(issue))
+
+
+def _bug(element: Element) -> dict[str, Any]:
+    bug: dict[str, Any] = {
+        _BUG_FIELDS[child.tag]: child.text or "" for child in element if child.tag in _BUG_FIELDS
+    }
+    if keywords := _texts(element, "keywords"):
+        bug["keywords"] = ",".join(keywords).split(",")
+    if groups := _texts(element, "group"):
+        bug["groups"] = groups
+    if element.find("bug_status") is not None:
+        bug["is_open"] = not bug.get("resolution")
+    if (first := element.find("long_desc")) is not None:
+        comment = {
+            "is_private": first.get("isprivate", "0") != "0",
+            "count": (first.findtext("comment_count") or "0").strip() != "0",
+            "text": first.findtext("thetext"),
+        }
+        bug["comments"] = [comment]
+    return bug
+
+
+def _issue(item: Element) -> dict[str, Any]:
+    fields: dict[str, Any] = {
+        **{same: item.findtext(same) for same in ("summary", "created", "updated")},
+        **{same: html_to_text(item.findtext(same)) for same in ("description", "environment")},
+        **{role: _person(item, role) for role in ("reporter", "assignee")},
+        "issuetype": item.findtext("type"),
+        "project": {"key": _attribute(item, "project", "key")},
+        "components": _texts(item, "component"),
+        "versions": _texts(item, "version"),
+        "labels": _texts(item, "labels/label"),
+        "status": {"statusCategory": {"key": _attribute(item, "statusCategory", "key")}},
+        "issuelinks": [
+            {"type": kind.findtext("name"), "outwardIssue": {"key": key}}
+            for kind in item.iterfind("issuelinks/issuelinktype")
+            for key in _texts(kind, "outwardlinks/issuelink/issuekey")
+        ],
+    }
+    if resolution := item.findtext("resolution"):
+        fields["resolution"] = None if _attribute(item, "resolution", "id") == "-1" else resolution
+    if item.find("security") is not None:
+        fields["security"] = True
+    return {"id": _attribute(item, "key", "id"), "key": item.findtext("key"), "fields": fields}
+
+
+def _person(item: Element, role: str) -> dict[str, str] | None:
+    name = _attribute(item, role, "accountid") or _attribute(item, role, "username")
+    return {"name": name} if name and name != "-1" else None
+
+
+def _texts(parent: Element, path: str) -> list[str]:
+    return [child.text or "" for child in parent.iterfind(path)]
+
+
+def _attribute(parent: Element, path: str, name: str) -> str | None:
+    child = parent.find(path)
+    return None if child is None else child.get(name)
