@@ -1,6 +1,7 @@
 """Which of a repository's files can be suspects: those that its own people write."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Sequence
 
 from pathspec import GitIgnoreSpec
@@ -79,8 +80,9 @@ _MINIFIED_LINE_BYTES = 500
 class Selection:
     """Chooses files by path, with globs as in .gitignore.
 
-    `include` keeps only what it matches, whatever the extension. `exclude` leaves more out, and
-    its `!` patterns bring back what the defaults leave out. Nothing brings back a secret.
+    `include` keeps only what it matches, and adds the file names, extensions and vendored folders
+    that it spells out. `exclude` leaves more out, and its `!` patterns bring back vendored and
+    generated paths. Nothing brings back a secret.
     """
 
     def __init__(self, include: Sequence[str] = (), exclude: Sequence[str] = ()) -> None:
@@ -91,18 +93,22 @@ class Selection:
     def wants(self, path: str) -> bool:
         """Whether to index the file at this relative path, which has forward slashes."""
         *folders, name = path.split("/")
-        name = name.lower()
-        if _SECRET_FILE.fullmatch(name):
+        if not self._is_wanted_kind(name) or _SECRET_FILE.fullmatch(name.lower()):
             return False
         if self._include is not None and not self._include.match_file(path):
             return False
         if self._exclude is not None:
             excluded = self._exclude.check_file(path).include
             if excluded is not None:
-                return not excluded and (self._include is not None or _is_source(name))
-        if name.endswith(_GENERATED_ENDINGS) or self._is_foreign(path, folders):
-            return False
-        return self._include is not None or _is_source(name)
+                return not excluded
+        return not (name.lower().endswith(_GENERATED_ENDINGS) or self._is_foreign(path, folders))
+
+    def _is_wanted_kind(self, name: str) -> bool:
+        return (
+            extension_of(name) in _EXTENSIONS
+            or bool(_BUILD_FILE.fullmatch(name.lower()))
+            or not self._named.isdisjoint((name, f"*.{name.rpartition('.')[2]}"))
+        )
 
     def _is_foreign(self, path: str, folders: list[str]) -> bool:
         """A folder that `include` asks for by name is the project's own."""
@@ -124,12 +130,8 @@ def is_handwritten(content: bytes) -> bool:
     lines = 1 + (content.count(b"\n") or content.count(b"\r"))
     if len(content) > lines * _MINIFIED_LINE_BYTES:
         return False
-    header = content[:_HEADER_BYTES].lower()
+    header = content[:_HEADER_BYTES].removeprefix(BOM_UTF8).lower()
     return not ((b"generated" in header or b"bison" in header) and _GENERATED_NOTICE.search(header))
-
-
-def _is_source(name: str) -> bool:
-    return extension_of(name) in _EXTENSIONS or bool(_BUILD_FILE.fullmatch(name))
 
 
 def _compile(globs: Sequence[str]) -> GitIgnoreSpec:

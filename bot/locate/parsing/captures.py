@@ -33,6 +33,7 @@ def read_captures(language: str, content: bytes, matches: Iterable[Match]) -> Pa
             functions.append(_function(content, captures))
         elif "import" in captures:
             imports.append(_import(content, captures))
+            ranges["import"].append(captures["import"][0].byte_range)
         else:
             for name, nodes in captures.items():
                 ranges[name].append(nodes[0].byte_range)
@@ -41,7 +42,7 @@ def read_captures(language: str, content: bytes, matches: Iterable[Match]) -> Pa
         return _decoded({content[start:end] for start, end in ranges[name]})
 
     packages = sorted(ranges["package"])
-    strings = set(ranges["string"]).difference(ranges["comment"])
+    strings = set(ranges["string"]).difference(ranges["comment"], ranges["import"])
     return ParsedSource(
         language=language,
         package=_text(content, packages[0]).replace("\\", ".") if packages else "",

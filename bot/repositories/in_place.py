@@ -1,0 +1,38 @@
+"""A mirror, work tree or plain folder that someone else keeps up to date. It is only read."""
+
+import os
+from pathlib import Path
+
+from bot.repositories.errors import GitRefusedError, RepositoryError, missing_branch
+from bot.repositories.git import Git
+from bot.repositories.versions import commit_of_branch
+
+
+class InPlace:
+    def __init__(self, folder: Path, branch: str | None) -> None:
+        self.folder = folder
+        self.git = Git(folder)
+        self._branch = branch
+
+    def is_git(self) -> bool:
+        """False for a plain folder, also one that lies untracked in some work tree."""
+        try:
+            prefix = self.git.run("rev-parse", "--show-prefix").strip()
+        except GitRefusedError:
+            return False
+        return not prefix or self.git.find("HEAD:./") is not None
+
+    def tip(self) -> str | None:
+        if not (os.access(self.folder, os.R_OK | os.X_OK) and self.folder.is_dir()):
+            raise RepositoryError(f"Cannot read the folder {self.folder}: correct `path`.")
+        if not self.is_git():
+            if self._branch:
+                raise RepositoryError(f"{self.folder} is not a git repository: remove `branch`.")
+            return None
+        if self._branch is None and (head := self.git.find("HEAD")):
+            return head
+        refs = self.git.refs()
+        commit = commit_of_branch(self._branch, refs) if self._branch else None
+        if refs and commit is None:
+            raise missing_branch(self._branch, refs)
+        return commit
