@@ -18,21 +18,28 @@ _VULNERABILITY = re.compile(
 )
 # Trackers turn addresses into links, and a long run of letters and digits may be a bare key.
 _UNQUOTABLE = re.compile(r"://|www\.|@|(?=[\w+/=-]{20})[a-zA-Z_+/=-]*\d")
-_SEARCHED_CHARACTERS = 100_000
+_CHARACTERS_AT_EACH_END = 100_000
 
 
 def vulnerability_sign(text: str) -> str | None:
     """The words that make the report read like a vulnerability, if any."""
-    found = _VULNERABILITY.search(text[:_SEARCHED_CHARACTERS].lower())
+    found = _VULNERABILITY.search(_ends(text).lower())
     return found[0] if found else None
 
 
 def quotable(phrases: Iterable[str], text: str) -> list[str]:
     """The phrases that are no part of anything secret-shaped where they stand in the text."""
-    searched = text[:_SEARCHED_CHARACTERS]
+    searched = _ends(text)
     cleaned = redact(searched)
     return [
         phrase
         for phrase in phrases
         if 0 < searched.count(phrase) <= cleaned.count(phrase) and not _UNQUOTABLE.search(phrase)
     ]
+
+
+def _ends(text: str) -> str:
+    """People write above and below a pasted log, not in the middle of it."""
+    if len(text) <= 2 * _CHARACTERS_AT_EACH_END:
+        return text
+    return f"{text[:_CHARACTERS_AT_EACH_END]}\n{text[-_CHARACTERS_AT_EACH_END:]}"
