@@ -1,10 +1,22 @@
 """The `[trackers.NAME]` tables."""
 
+import re
 from typing import Annotated, Literal
+from urllib.parse import urlsplit
 
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt
 
 from bot.config.section import ConfigPath, Connection, Secret, Section
+
+
+def _front_page(url: str) -> str:
+    parts = urlsplit(url.strip())
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError('write the whole address, such as "https://bugs.example.com"')
+    if parts.username or parts.query:
+        raise ValueError("leave the login and all from the ? on out; the key goes in `secret`")
+    path = re.sub(r"/(rest(/api/\w+)?|\w+\.cgi)$", "", parts.path.rstrip("/"))
+    return f"{parts.scheme}://{parts.netloc}{path}"
 
 
 class _Pace(Section):
@@ -14,19 +26,19 @@ class _Pace(Section):
     """More new tickets than this within a short time are held for an admin."""
 
 
-class _Server(_Pace, Connection):
-    url: str
+class ServerConfig(_Pace, Connection):
+    url: Annotated[str, AfterValidator(_front_page)]
     secret: Secret
     timeout_seconds: PositiveFloat = 30
 
 
-class BugzillaConfig(_Server):
+class BugzillaConfig(ServerConfig):
     kind: Literal["bugzilla"]
     login: str
     label_field: Literal["whiteboard", "keywords"] = "whiteboard"
 
 
-class JiraConfig(_Server):
+class JiraConfig(ServerConfig):
     kind: Literal["jira"]
     login: str | None = None
     """The account's e-mail address on Cloud. Data Center's personal tokens need none."""

@@ -1,0 +1,193 @@
+"""Bugzilla 5 and Mozilla's fork."""
+
+import base64
+import re
+from collections.abc import Collection, Iterator
+from datetime import UTC, datetime
+from functools import partial
+from typing import Any
+
+from bot.comment import Comment
+from bot.config.trackers import BugzillaConfig
+from bot.exports.bugzilla import ticket_from_bugzilla
+from bot.ticket import Ticket
+from bot.trackers.additions import Attachment, Remark, additions, marked_by
+from bot.trackers.bugzilla import history, whiteboard
+from bot.trackers.bugzilla.client import BugzillaClient
+from bot.trackers.errors import LoginError, RefusedError, TicketGoneError
+from bot.trackers.protocol import Change, Login
+
+PAGE_SIZE = 500
+_BUG_FIELDS = (
+    *("id", "summary", "product", "component", "version", "type", "severity", "groups"),
+    *("creator", "assigned_to", "whiteboard", "keywords", "creation_time", "last_change_time"),
+    *("is_open", "resolution", "dupe_of"),
+)
+
+
+class BugzillaTracker:
+    def __init__(self, config: BugzillaConfig) -> None:
+        self.client = BugzillaClient(config)
+        self._config = config
+        self._products: set[str] = set()
+        self._account: str | None = None
+
+    def log_in(self) -> Login:
+        login = self._config.login
+        users = self.client.request("GET", "user", params={"match": login})["users"]
+        # Bugzilla takes a login in any letter case, but spells authors as they registered.
+        account = next((u["name"] for u in users if u["name"].lower() == login.lower()), login)
+        valid = self.client.request("GET", "valid_login", params={"login": account})
+        if not valid["result"]:
+            raise LoginError(f"the API key is not that of {login}: set `login` to the key's owner")
+        self._account = account
+        return Login(account, datetime.fromisoformat(self.client.request("GET", "time")["db_time"]))
+
+    def components(self, product: str) -> list[str]:
+        """Also proves that the product exists: a search in one that does not looks merely empty."""
+        fields = ["name", "components.name"]
+        found = self.client.call(lambda api: api.product_get(names=product, include_fields=fields))
+        if not found:
+            raise RefusedError(
+                f"Bugzilla shows no product {product!r} to {self._config.login}: "
+                "check the project's `name` and the account's groups"
+            )
+        if found[0]["name"] != product:
+            raise RefusedError(f"set the project's `name` to {found[0]['name']!r}, as in Bugzilla")
+        return [component["name"] for component in found[0]["components"]]
+
+    def changed_since(self, project: str, since: datetime) -> Iterator[Ticket]:
+        if project not in self._products:
+            self.components(project)
+            self._products.add(project)
+        last = 0
+        # A short page proves nothing: the server may have a lower cap of its own.
+        while bugs := self._page(project, since, last):
+            yield from (ticket_from_bugzilla(bug.get_raw_data()) for bug in bugs)
+            last = bugs[-1].id
+
+    def _page(self, product: str, since: datetime, after: int) -> Any:
+        query = {
+            # The plain parameter would read a name with a comma as two names.
+            **(
+                {"f2": "product", "o2": "equals", "v2": product}
+                if "," in product
+                else {"product": product}
+            ),
+            "last_change_time": f"{since.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}",
+            **{"f1": "bug_id", "o1": "greaterthan", "v1": after},
+            **{"order": "bug_id", "limit": PAGE_SIZE, "include_fields": _BUG_FIELDS},
+        }
+        return self.client.call(lambda api: api.query(query))
+
+    def read(self, ticket_id: str) -> Ticket:
+        bug = self._bug(ticket_id, _BUG_FIELDS)
+        return ticket_from_bugzilla({**bug, "comments": self._comments(str(bug["id"]))[:1]})
+
+    def read_additions(self, ticket: Ticket) -> str:
+        listing = self.client.call(lambda api: api.get_attachments(ticket.id, None, None, "data"))
+        current = (f for f in listing["bugs"][ticket.id] if not (f["is_patch"] or f["is_obsolete"]))
+        return additions(
+            ticket, self._remarks(ticket.id), map(_attachment, current), self._download
+        )
+
+    def _download(self, attachment: Attachment, _deadline: float) -> bytes:
+        reply = self.client.call(lambda api: api.get_attachments(None, attachment.id))
+        file = reply["attachments"][attachment.id]
+        return base64.b64decode(file["data"]) if _is_public(file) else b""
+
+    def history(self, ticket_id: str) -> list[Change]:
+        return history.changes(self._history(ticket_id))
+
+    def change_labels(self, ticket_id: str, add: Collection[str], remove: Collection[str]) -> None:
+        if self._config.label_field == "keywords":
+            self._change_keywords(ticket_id, add, remove)
+        else:
+            self._change_tags(ticket_id, whiteboard.TagEdit(frozenset(add), frozenset(remove)))
+
+    def _change_keywords(self, bug_id: str, add: Collection[str], remove: Collection[str]) -> None:
+        # Removing a keyword that Bugzilla does not know would fail the whole update.
+        unwanted = {name.casefold() for name in remove}
+        present = self._bug(bug_id, ["id", "keywords"])["keywords"]
+        verbs = {"add": sorted(add), "remove": [k for k in present if k.casefold() in unwanted]}
+        self.client.call(lambda api: api.update_bugs(bug_id, {"keywords": verbs}))
+
+    def _change_tags(self, bug_id: str, edit: whiteboard.TagEdit) -> None:
+        current = base = self._bug(bug_id, ["id", "whiteboard"]).get("whiteboard")
+        if current is None or base is None:
+            raise RefusedError('Bugzilla shows no whiteboard: set label_field = "keywords"')
+        if edit.apply(current) == current:
+            revisions = history.whiteboard_revisions(self._history(bug_id))
+            if lost := whiteboard.overwritten(revisions, self._own_account(), edit):
+                base, edit = lost.after, edit.joined_with(lost.before, lost.after)
+        whiteboard.rewrite(current, base, edit, partial(self._write_whiteboard, bug_id))
+
+    def _write_whiteboard(self, bug_id: str, text: str) -> str:
+        reply = self.client.call(lambda api: api.update_bugs(bug_id, {"whiteboard": text}))
+        change = reply["bugs"][0]["changes"].get("whiteboard")
+        return str(change["removed"]) if change else text
+
+    def find_comment(self, ticket_id: str) -> str | None:
+        return marked_by(self._own_account(), self._remarks(ticket_id))
+
+    def post_comment(self, ticket_id: str, comment: Comment) -> str:
+        if comment.audience.kind not in ("public", "insiders"):
+            raise RefusedError(
+                f"Bugzilla cannot limit a comment to a {comment.audience.kind}: "
+                'set the audience to "insiders", "public" or "none"'
+            )
+        body = {
+            "comment": comment.text,
+            "is_private": comment.audience.kind == "insiders",
+            "is_markdown": False,  # Mozilla's fork would render it; stock Bugzilla ignores this
+        }
+        return str(
+            self.client.request("POST", f"bug/{_checked(ticket_id)}/comment", json=body)["id"]
+        )
+
+    def _own_account(self) -> str:
+        return self._account or self.log_in().account
+
+    def _bug(self, ticket_id: str, fields: Collection[str]) -> dict[str, Any]:
+        bug = self.client.call(lambda api: api.getbug(_checked(ticket_id), list(fields)))
+        return dict(bug.get_raw_data())
+
+    def _comments(self, bug_id: str) -> Any:
+        reply = self.client.call(lambda api: api.get_comments([_checked(bug_id)]))
+        return reply["bugs"][bug_id]["comments"]
+
+    def _remarks(self, bug_id: str) -> list[Remark]:
+        return [_remark(comment) for comment in self._comments(bug_id) if comment["count"] > 0]
+
+    def _history(self, bug_id: str) -> Any:
+        reply = self.client.call(lambda api: api.bugs_history_raw([_checked(bug_id)]))
+        return reply["bugs"][0]["history"]
+
+
+def _checked(ticket_id: str) -> str:
+    if not re.fullmatch(r"\w[\w.-]*", ticket_id, re.ASCII):
+        raise TicketGoneError(f"{ticket_id!r} is not a bug's number or alias")
+    return ticket_id
+
+
+def _is_public(item: dict[str, Any]) -> bool:
+    return not item.get("is_private", True)
+
+
+def _remark(comment: dict[str, Any]) -> Remark:
+    time = datetime.fromisoformat(comment["creation_time"])
+    return Remark(
+        str(comment["id"]), comment["creator"], time, comment["text"], _is_public(comment)
+    )
+
+
+def _attachment(file: dict[str, Any]) -> Attachment:
+    return Attachment(
+        id=str(file["id"]),
+        author=file["creator"],
+        time=datetime.fromisoformat(file["creation_time"]),
+        name=file["file_name"],
+        media_type=file["content_type"],
+        size=file["size"],
+        is_public=_is_public(file),
+    )

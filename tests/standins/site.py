@@ -1,0 +1,221 @@
+"""What all stand-ins share: their tickets, and what a test can do to them as a person."""
+
+import itertools
+import json
+import re
+import threading
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from email.utils import format_datetime
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from bot.comment import Audience
+from bot.config.trackers import TrackerConfig
+from bot.trackers import connect
+from tests.standins.faults import Faults
+from tests.standins.server import Reply, Server
+
+PUBLIC, INSIDERS = Audience(), Audience("insiders")
+
+
+@dataclass
+class Remark:
+    id: str
+    author: str
+    time: datetime
+    text: str
+    audience: Audience = PUBLIC
+    sent: Any = None
+    """The request's body, for the bot's own."""
+
+
+@dataclass
+class File:
+    id: str
+    author: str
+    time: datetime
+    name: str
+    content: bytes
+    mime: str
+    private: bool
+
+
+@dataclass
+class Event:
+    author: str
+    time: datetime
+    field: str
+    old: Any
+    new: Any
+
+
+@dataclass
+class Record:
+    id: str
+    summary: str
+    description: str
+    project: str
+    component: str
+    reporter: str
+    assignee: str | None
+    type: str
+    version: str | None
+    restricted: bool
+    environment: str | None
+    created: datetime
+    updated: datetime
+    closed: bool = False
+    labels: frozenset[str] = frozenset()
+    whiteboard: str = ""
+    remarks: list[Remark] = field(default_factory=list)
+    files: list[File] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
+
+
+class HttpError(Exception):
+    def __init__(self, status, body, headers=None):
+        self.reply = Reply(status, body, headers or {})
+
+
+class Site(Faults):
+    project = "DEMO"
+    components = ("Core", "UI")
+    first_id = 1
+    routes = ()
+    """(method, path pattern, name of the method that answers)"""
+
+    def __init__(self, tls=None):
+        super().__init__()
+        self.token = "Zk3stand1nT0kenQ8w7e6r5t4y3u2i1o0pAsDfGh"
+        self.bot = self.account("bot")
+        self.projects = {"DEMO", "OTHER"}
+        self.page_cap = 10_000
+        self.may_edit = self.sees_restricted = True
+        self.requests, self.writes = [], 0
+        self.last_request = None
+        self.records = {}
+        self._token_works, self._offset = True, timedelta()
+        self._ticket_ids, self._ids = itertools.count(self.first_id), itertools.count(1)
+        self._lock = threading.RLock()
+        self._server = Server(self._answer, tls)
+        self.url = self._server.url
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._server.__exit__()
+
+    def settings(self, folder):
+        secret = folder / f"token-{self._server.server_port}"
+        secret.write_text(self.token + "\n")
+        return {**self.own_settings, "url": self.url, "secret": {"file": str(secret)}}
+
+    def toml(self, folder, name="main", **extra):
+        values = {**self.settings(folder), **extra}
+        return f"[trackers.{name}]\n" + "".join(f"{k} = {_toml(v)}\n" for k, v in values.items())
+
+    def config(self, folder, **extra):
+        return TypeAdapter(TrackerConfig).validate_python({**self.settings(folder), **extra})
+
+    def connect(self, folder, **extra):
+        return connect(self.config(folder, **extra))
+
+    def now(self):
+        return datetime.now(UTC) + self._offset
+
+    def advance(self, seconds):
+        self._offset += timedelta(seconds=seconds)
+
+    def expire_token(self):
+        self._token_works = False
+
+    def renew_token(self):
+        self._token_works = True
+
+    def file(self, summary, description="", *, labels=(), created=None, **fields):
+        usual = {"project": self.project, "component": "Core", "reporter": "alice", "type": "Bug"}
+        unset = dict.fromkeys(("assignee", "version", "environment"))
+        with self._lock:
+            ticket_id, time = str(next(self._ticket_ids)), created or self.now()
+            fields = {**usual, **unset, "restricted": False, **fields}
+            record = Record(ticket_id, summary, description, created=time, updated=time, **fields)
+            vars(record).update(self._relabelled(record, labels, ()))
+            self.records[ticket_id] = record
+        return ticket_id
+
+    def edit(self, ticket_id, *, by="alice", add=(), remove=(), **fields):
+        with self._lock:
+            record, now = self.records[ticket_id], self.now()
+            for name, new in {**self._relabelled(record, add, remove), **fields}.items():
+                if (old := getattr(record, name)) != new:
+                    setattr(record, name, new)
+                    record.events.append(Event(by, now, name, old, new))
+                    record.updated = now
+
+    def restrict(self, ticket_id):
+        self.edit(ticket_id, restricted=True)
+
+    def move(self, ticket_id, project):
+        self.edit(ticket_id, project=project)
+
+    def delete(self, ticket_id):
+        with self._lock:
+            del self.records[ticket_id]
+
+    def say(self, ticket_id, text, *, by="alice", private=False):
+        return self._remark(ticket_id, by, text, self.private if private else PUBLIC).id
+
+    def attach(self, ticket_id, name, content, *, by="alice", mime="text/plain", private=False):
+        with self._lock:
+            record = self.records[ticket_id]
+            record.updated = self.now()
+            file = File(str(next(self._ids)), by, record.updated, name, content, mime, private)
+            record.files.append(file)
+
+    def comments(self, ticket_id):
+        return [remark for remark in self.records[ticket_id].remarks if remark.author == "bot"]
+
+    def _remark(self, ticket_id, by, text, audience, sent=None):
+        with self._lock:
+            record = self.records[ticket_id]
+            record.updated = self.now()
+            record.remarks.append(
+                Remark(str(next(self._ids)), by, record.updated, text, audience, sent)
+            )
+            return record.remarks[-1]
+
+    def _is_visible(self, record):
+        return self.sees_restricted or not record.restricted
+
+    def _answer(self, request):
+        with self._lock:
+            self.requests.append((request.method, request.path))
+            self.last_request = request
+            callback = self._callback_for(request)
+        callback()
+        with self._lock:
+            reply = self._with_faults(request, self._route)
+        if reply:
+            reply.headers.setdefault("Date", format_datetime(self.now(), usegmt=True))
+        return reply
+
+    def _route(self, request):
+        for method, pattern, name in self.routes:
+            if method == request.method and (match := re.fullmatch(pattern, request.path)):
+                try:
+                    self._authenticate(request)
+                    reply = getattr(self, name)(request, *match.groups())
+                except HttpError as error:
+                    return error.reply
+                self.writes += method != "GET"
+                return reply if isinstance(reply, Reply) else Reply(200, reply)
+        return Reply(404, "<html><title>404 Not Found</title></html>")
+
+
+def _toml(value):
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{key} = {_toml(item)}" for key, item in value.items()) + " }"
+    return json.dumps(value, default=str)
