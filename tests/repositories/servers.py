@@ -47,7 +47,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 class GitServer(_Server):
-    """Serves the repositories under `root`. `intercept(handler)` returns True if it has answered."""
+    """Serves the repositories under `root`. `intercept(handler)` is true if it answered."""
 
     def __init__(self, root, certificates=None, wants_client_certificate=False):
         super().__init__(_GitHandler)

@@ -1,4 +1,4 @@
-"""Turn a query's matches into a ParsedSource.
+"""Turn a query's captures into a ParsedSource.
 
 Every language's query uses these capture names:
 
@@ -8,55 +8,46 @@ Every language's query uses these capture names:
     @maybe_type                   a reference to a type if it is spelled like one
 """
 
+from bisect import bisect
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from operator import attrgetter
 
 from tree_sitter import Node
 
 from bot.locate.parsing.source import ByteRange, Function, ParsedSource
 
-Match = tuple[int, dict[str, list[Node]]]
-
 # Shorter strings identify nothing, and longer ones are data rather than messages.
 MIN_STRING_BYTES = 4
 MAX_STRING_BYTES = 300
 
+_byte_range = attrgetter("byte_range")
 _STRING_PREFIXES = b"bBfFLrRtTuU8@$#"
 
 
-def read_captures(language: str, content: bytes, matches: Iterable[Match]) -> ParsedSource:
-    ranges: defaultdict[str, list[ByteRange]] = defaultdict(list)
-    functions, imports = [], []
-    for _, captures in matches:
-        if "function" in captures:
-            functions.append(_function(content, captures))
-        elif "import" in captures:
-            imports.append(_import(content, captures))
-            ranges["import"].append(captures["import"][0].byte_range)
-        else:
-            for name, nodes in captures.items():
-                ranges[name].append(nodes[0].byte_range)
+def read_captures(language: str, content: bytes, captures: dict[str, list[Node]]) -> ParsedSource:
+    def ranges(name: str) -> list[ByteRange]:
+        return sorted(set(map(_byte_range, captures.get(name, ()))))
 
-    def distinct(name: str) -> list[str]:
-        return _decoded({content[start:end] for start, end in ranges[name]})
+    def distinct(name: str) -> set[str]:
+        spans = map(_byte_range, captures.get(name, ()))
+        return _decoded({content[start:end] for start, end in spans})
 
-    packages = sorted(ranges["package"])
-    strings = set(ranges["string"]).difference(ranges["comment"], ranges["import"])
+    packages, comments, modules = ranges("package"), ranges("comment"), ranges("import")
+    strings = set(map(_byte_range, captures.get("string", ()))).difference(comments, modules)
+    references = distinct("reference").union(filter(_is_type_name, distinct("maybe_type")))
     return ParsedSource(
         language=language,
         package=_text(content, packages[0]).replace("\\", ".") if packages else "",
-        types=tuple(_text(content, span) for span in sorted(ranges["type"])),
-        functions=tuple(sorted(functions, key=attrgetter("start"))),
-        names=tuple(distinct("name")),
-        calls=tuple(distinct("call")),
-        references=tuple(
-            sorted({*distinct("reference"), *filter(_is_type_name, distinct("maybe_type"))})
-        ),
-        imports=tuple(dict.fromkeys(filter(None, imports))),
-        strings=tuple(_decoded(_string_contents(content, strings))),
-        comments=tuple(sorted(ranges["comment"])),
-        annotations=tuple(sorted(ranges["annotation"])),
+        types=tuple(_text(content, span) for span in ranges("type")),
+        functions=tuple(_functions(content, captures.get("function", []), ranges("definition"))),
+        names=tuple(sorted(distinct("name"))),
+        calls=tuple(sorted(distinct("call"))),
+        references=tuple(sorted(references)),
+        imports=tuple(dict.fromkeys(_imports(content, modules, ranges("member")))),
+        strings=tuple(sorted(_decoded(_string_contents(content, strings)))),
+        comments=tuple(comments),
+        annotations=tuple(ranges("annotation")),
     )
 
 
@@ -64,22 +55,35 @@ def _text(content: bytes, span: ByteRange) -> str:
     return content[span[0] : span[1]].decode(errors="replace")
 
 
-def _decoded(texts: set[bytes]) -> list[str]:
-    return sorted({text.decode(errors="replace") for text in texts if text})
+def _decoded(texts: set[bytes]) -> set[str]:
+    return {text.decode(errors="replace") for text in texts if text}
 
 
-def _function(content: bytes, captures: dict[str, list[Node]]) -> Function:
-    name, definition = captures["function"][0], captures["definition"][0]
-    line = name.start_point[0] + 1
-    return Function(_text(content, name.byte_range), line, *definition.byte_range)
+def _functions(content: bytes, names: list[Node], definitions: list[ByteRange]) -> list[Function]:
+    """Each name with the innermost definition around it."""
+    functions = []
+    for name in names:
+        span = name.byte_range
+        index = bisect(definitions, (span[0], len(content) + 1)) - 1
+        while index > 0 and definitions[index][1] < span[1]:  # One that ends in a decorator.
+            index -= 1
+        line = name.start_point[0] + 1
+        functions.append(Function(_text(content, span), line, *definitions[index]))
+    return sorted(functions, key=attrgetter("start", "line", "name"))
 
 
-def _import(content: bytes, captures: dict[str, list[Node]]) -> str:
-    module = _text(content, captures["import"][0].byte_range).strip("\"'<>")
-    if "member" not in captures:
-        return module
-    separator = "" if module.endswith(".") else "."
-    return module + separator + _text(content, captures["member"][0].byte_range)
+def _imports(content: bytes, modules: list[ByteRange], members: list[ByteRange]) -> Iterator[str]:
+    """A member belongs to the last module before it."""
+    members_of = defaultdict(list)
+    for member in members:
+        members_of[bisect(modules, member) - 1].append(_text(content, member))
+    for index, span in enumerate(modules):
+        module = _text(content, span).strip("\"'<>")
+        if index in members_of:
+            separator = "" if module.endswith(".") else "."
+            yield from (module + separator + member for member in members_of[index])
+        elif module:
+            yield module
 
 
 def _is_type_name(name: str) -> bool:

@@ -18,6 +18,9 @@ MAX_PARSED_BYTES = 2_000_000
 MAX_CPU_SECONDS = 2.0
 
 _CHUNK_BYTES = 16_384
+# Python's grammar crashes the process at some 400 levels of indentation.
+_DEEP_INDENT = re.compile(rb"\n[ \t]{24,}")
+_MAX_DEEP_INDENTS = 150
 _CPP_ONLY = re.compile(
     rb"\n(?:namespace[ \t]+[\w:]+\s*\{|template[ \t]*<|[ \t]{0,8}(?:public|protected|private):)"
 )
@@ -27,6 +30,8 @@ def parse_source(path: str, content: bytes) -> ParsedSource:
     """A file's structure, as far as its syntax errors allow; plain text past a limit."""
     language = language_of(path)
     if language == TEXT or len(content) > MAX_PARSED_BYTES:
+        return ParsedSource(TEXT)
+    if language == "python" and len(set(_DEEP_INDENT.findall(content))) > _MAX_DEEP_INDENTS:
         return ParsedSource(TEXT)
     if language == "c" and _CPP_ONLY.search(content):  # Both languages name their headers *.h.
         language = "cpp"
@@ -39,8 +44,8 @@ def parse_source(path: str, content: bytes) -> ParsedSource:
         )
     except ValueError:
         return ParsedSource(TEXT)
-    matches = QueryCursor(query).matches(tree.root_node, progress_callback=is_late)
-    return ParsedSource(TEXT) if is_late() else read_captures(language, content, matches)
+    captures = QueryCursor(query).captures(tree.root_node, progress_callback=is_late)
+    return ParsedSource(TEXT) if is_late() else read_captures(language, content, captures)
 
 
 def _deadline(seconds: float) -> Callable[..., bool]:

@@ -37,6 +37,11 @@ def test_a_file_past_the_size_limit_is_plain_text():
     assert parse_source("pool.py", content) == ParsedSource("text")
 
 
+def test_python_indented_deeper_than_its_grammar_can_bear_is_plain_text():
+    content = b"".join(b" " * depth + b"if 'a':\n" for depth in range(600))
+    assert parse_source("pool.py", content) == ParsedSource("text")
+
+
 def test_a_file_past_the_time_limit_is_plain_text_and_the_next_is_parsed(monkeypatch):
     content = b"def take(): pass\n" * 1_000
     with monkeypatch.context() as patch:
