@@ -1,0 +1,75 @@
+"""`mandelbot status`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from bot.cli.control import opened
+from bot.cli.options import config_option
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
+
+    from bot.config.settings import Config
+    from bot.store.health import Health, TrackerHealth
+
+_PARKED_SHOWN = 20
+
+
+@click.command()
+@config_option
+def status(config_path: Path) -> None:
+    """Show the last good poll, what waits and what was parked.
+
+    The exit status is 1 if a tracker's last poll failed.
+    """
+    from bot.store import health
+    from bot.store.contents import one_line
+    from bot.store.notices import notices
+
+    with opened(config_path) as (config, database), database.connect() as connection:
+        whole = health.check(connection, config)
+        for name, tracker in whole.trackers.items():
+            click.echo(name)
+            lines = (*_progress(tracker, whole, config), *notices(tracker, whole))
+            for line in (*lines, *_parked(connection, name), *_overrides(connection, name)):
+                click.echo(f"  {one_line(line)}")
+    if any(tracker.errors for tracker in whole.trackers.values()):
+        raise click.exceptions.Exit(1)
+
+
+def _progress(tracker: "TrackerHealth", whole: "Health", config: "Config") -> Iterator[str]:
+    from bot.store.notices import duration
+
+    def ago(time: float | None) -> str:
+        return "never" if time is None else f"{duration(whole.now - time)} ago"
+
+    modes = {project.name: project.mode for project in config.projects_of(tracker.tracker.name)}
+    for project in tracker.projects:
+        backfill = "" if project.backfill_since is None else "; a backfill is due"
+        mode = modes[project.name]
+        yield f"{project.name} ({mode}): last good poll {ago(project.polled_at)}{backfill}"
+    for noun, queue in (("analysis", tracker.tickets), ("write", tracker.writes)):
+        due = queue.oldest_due_at
+        oldest = "" if due is None else f"; the oldest waiting fell due {ago(due)}"
+        yield f"last {noun} {ago(queue.last_finished_at)}{oldest}"
+
+
+def _parked(connection: "Connection", tracker: str) -> Iterator[str]:
+    from bot.store import health
+
+    for row in health.tickets_in(connection, tracker, "parked", _PARKED_SHOWN):
+        yield f"  {row.key}: {row.reason}"
+    for row in health.writes_in(connection, tracker, "parked", _PARKED_SHOWN):
+        yield f"  {row.key}, {row.kind}: {row.reason}"
+
+
+def _overrides(connection: "Connection", tracker: str) -> Iterator[str]:
+    from bot.store import health
+
+    if rows := health.overrides(connection, tracker):
+        yield "overridden by people, among the latest labels:"
+    for label, posted, overridden in rows:
+        yield f"  {label}: {overridden} of {posted} ({overridden / posted:.0%})"

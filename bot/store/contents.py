@@ -1,0 +1,47 @@
+"""What an outbox row would write, as the JSON that is stored, shown and approved."""
+
+import json
+from hashlib import sha256
+from textwrap import indent
+from typing import Any
+
+from bot.comment import Audience, Comment
+from bot.posting.plan import Plan
+from bot.store.tables import Record, WriteKind
+
+
+def contents_of(plan: Plan) -> dict[str, Any]:
+    """By kind of write. A kind with nothing to write is left out."""
+    contents: dict[str, Any] = {WriteKind.LABELS: list(plan.labels)} if plan.labels else {}
+    if comment := plan.comment:
+        contents[WriteKind.COMMENT] = {
+            "text": comment.text,
+            "links": list(comment.links),
+            "audience": [comment.audience.kind, comment.audience.name],
+        }
+    return contents
+
+
+def comment_of(content: dict[str, Any]) -> Comment:
+    return Comment(content["text"], tuple(content["links"]), Audience(*content["audience"]))
+
+
+def digest(content: Any) -> str:
+    """Travels with the text that a person is shown, and comes back with their approval."""
+    return sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+
+def describe(write: Record) -> str:
+    """The whole content, for a terminal."""
+    note = f" ({write.reason})" if write.reason else ""
+    if write.kind != WriteKind.COMMENT or write.content is None:
+        return one_line(f"{write.kind} {' '.join(write.content or ())}{note}")
+    comment = comment_of(write.content)
+    readers = " ".join(filter(None, (comment.audience.kind, comment.audience.name)))
+    text = "\n".join(map(one_line, comment.text.split("\n")))
+    return f"comment, {readers}{one_line(note)}\n{indent(text, '  | ', lambda _: True)}"
+
+
+def one_line(text: str) -> str:
+    """Keeps a reporter's control characters away from the admin's terminal."""
+    return "".join(character if character.isprintable() else " " for character in text)

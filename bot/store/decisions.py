@@ -1,0 +1,103 @@
+"""What people decide. Each only changes rows, in the caller's transaction; workers do the rest."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+from sqlalchemy import Connection, case, select, update
+
+from bot.config.projects import ProjectConfig
+from bot.errors import InputError
+from bot.store import feedback, ledger, outbox, polls, tables, verdicts
+from bot.store.clock import NOW
+from bot.store.contents import digest
+from bot.store.leases import AFRESH
+from bot.store.tables import TicketState, WriteKind, WriteState, tickets, trackers
+from bot.taxonomy import LABELS, NONBUG, lineage
+
+_writes = tables.outbox
+
+
+def approve(connection: Connection, write_id: int, shown: str, by: str) -> bool:
+    """`shown` is the digest of what the person saw. False if that no longer awaits review."""
+    approval = {"state": WriteState.QUEUED, "due_at": NOW, "reason": None, "decided_by": by}
+    return _decide(connection, write_id, shown, approval)
+
+
+def reject(connection: Connection, write_id: int, shown: str, by: str) -> bool:
+    rejection = {"state": WriteState.REJECTED, "finished_at": NOW, "decided_by": by}
+    return _decide(connection, write_id, shown, rejection)
+
+
+def correct(connection: Connection, ticket: int, label: str, by: str) -> None:
+    """Gives the ticket a person's class for good, and has its writes planned again."""
+    locked = select(tickets.c.verdict_id).where(tickets.c.id == ticket).with_for_update()
+    verdict_id = connection.scalar(locked)
+    if verdict_id is None or label not in LABELS:
+        raise InputError("only an analyzed ticket can be corrected, and only to a label path")
+    row = verdicts.get(connection, verdict_id)
+    old = verdicts.verdict_of(row)
+    classification = replace(old.classification, label=label, evidence=())
+    new = replace(old, classification=classification, files=() if label == NONBUG else old.files)
+    outbox.withdraw(connection, ticket, f"corrected by {by}")
+    ledger.request_plan(connection, ticket, verdicts.add(connection, ticket, new, row.bundle, by))
+    feedback.record_review(connection, ticket, label, True, by)
+    for path in lineage(old.label) if old.label else ():
+        if path not in lineage(label):
+            feedback.record_review(connection, ticket, path, False, by)
+
+
+def undo(connection: Connection, project: ProjectConfig, since: float, by: str) -> int:
+    """Queues the removal of the labels sent since then. Returns the number of tickets."""
+    sent = (_writes.c.state == WriteState.SENT) & (_writes.c.finished_at >= since)
+    rows = connection.execute(
+        select(tickets.c.id, tickets.c.key, _writes.c.content)
+        .select_from(_writes)
+        .join(tickets)
+        .where(_writes.c.tracker == project.tracker, sent | (_writes.c.state == WriteState.SENDING))
+        .where(_writes.c.kind == WriteKind.LABELS, tickets.c.project == project.name)
+    )
+    labels: dict[tuple[int, str], set[str]] = defaultdict(set)
+    for ticket, key, content in rows:
+        labels[ticket, key].update(content)
+    for (ticket, key), names in labels.items():
+        undone = {"is_undone": True, "is_requested": False, "lease": None}
+        connection.execute(update(tickets).where(tickets.c.id == ticket).values(undone))
+        outbox.withdraw(connection, ticket, f"undone by {by}")
+        removal = {"kind": WriteKind.UNDO, "content": sorted(names), "decided_by": by, "key": key}
+        outbox.add(connection, project.tracker, ticket, WriteState.QUEUED, **removal)
+    return len(labels)
+
+
+def retry(connection: Connection, tracker: str, ticket: int | None = None) -> int:
+    """Queues what is parked: one ticket's rows, or all of the tracker's."""
+    unparked = case(
+        (tickets.c.arrived_at.is_(None), TicketState.OLD.value),
+        (tickets.c.verdict_id.is_(None), TicketState.WAITING.value),
+        else_=TicketState.DONE.value,
+    )
+    count = 0
+    for table, column, state in ((tickets, "id", unparked), (_writes, "ticket", WriteState.QUEUED)):
+        parked = update(table).where(table.c.tracker == tracker, table.c.state == "parked")
+        if ticket is not None:
+            parked = parked.where(table.c[column] == ticket)
+        queued = parked.values(state=state, reason=None, due_at=NOW, **AFRESH)
+        count += connection.execute(queued).rowcount
+    return count
+
+
+def retry_login(connection: Connection, tracker: str) -> bool:
+    """Allows one more try with a secret that was refused."""
+    refused = (trackers.c.name == tracker) & trackers.c.refused_secret.is_not(None)
+    if not connection.execute(update(trackers).where(refused).values(refused_secret=None)).rowcount:
+        return False
+    polls.make_due(connection, tracker)
+    return True
+
+
+def _decide(connection: Connection, write_id: int, shown: str, values: dict[str, object]) -> bool:
+    waiting = (_writes.c.id == write_id) & (_writes.c.state == WriteState.REVIEW)
+    content = connection.scalar(select(_writes.c.content).where(waiting).with_for_update())
+    if content is None or digest(content) != shown:
+        return False
+    connection.execute(update(_writes).where(waiting).values(values))
+    return True

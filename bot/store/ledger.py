@@ -1,0 +1,136 @@
+"""Every ticket that a poll has seen, and whether it needs a look."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, Double, bindparam, case, delete, insert, select, update
+
+from bot.report import Report
+from bot.store import gates
+from bot.store.clock import NOW
+from bot.store.leases import AFRESH, Queue
+from bot.store.tables import Record, TicketState, feedback, outbox, tickets, verdicts
+
+QUEUE = Queue(tickets, gates.MAY_READ)
+
+LONGEST_SUMMARY = 1000
+_LONGEST_TEXT = 50_000
+_IDS_PER_QUERY = 500
+_ASLEEP = (TicketState.HELD, TicketState.DISCARDED)
+_LATER = NOW + bindparam("wait", type_=Double)
+_INSERT = insert(tickets).values(due_at=_LATER)
+_UPDATE = update(tickets).where(tickets.c.id == bindparam("row"))
+_REQUEST = _UPDATE.values(due_at=NOW, **AFRESH)
+# Revoking the lease makes a worker that read the ticket before this change drop its result.
+_WAKE = _UPDATE.values(
+    **AFRESH,
+    due_at=case(
+        (tickets.c.lease.is_(None) & tickets.c.due_at.is_not(None), tickets.c.due_at), else_=_LATER
+    ),
+)
+_KNOWN = select(tickets.c.id, tickets.c.ticket_id, tickets.c.stamp, tickets.c.state).where(
+    tickets.c.tracker == bindparam("tracker"),
+    tickets.c.ticket_id.in_(bindparam("ids", expanding=True)),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    """A ticket as a poll saw it. The fields are columns of `tickets`."""
+
+    ticket_id: str
+    key: str
+    stamp: str
+    summary: str | None
+    is_restricted: bool
+    filed_at: float | None
+    arrived_at: float | None
+    is_vetted: bool
+    wait: float
+    """Seconds until its first analysis."""
+
+
+def record(
+    connection: Connection, tracker: str, project: str, seen: Sequence[Sighting], edit_wait: float
+) -> list[Sighting]:
+    """Adds the unknown tickets and returns them; makes the changed ones due."""
+    unknown, awake, asleep = [], [], []
+    for sighting, known in _look_up(connection, tracker, seen):
+        if known is None:
+            unknown.append(sighting)
+        elif known.stamp != sighting.stamp:
+            change = {"row": known.id, "stamp": sighting.stamp, "key": sighting.key}
+            if known.state in _ASLEEP:
+                asleep.append({**change, "summary": sighting.summary})
+            else:
+                awake.append({**change, "wait": edit_wait})
+    _add(connection, tracker, project, unknown)
+    _execute_many(connection, _WAKE, awake)
+    _execute_many(connection, _UPDATE, asleep)
+    return unknown
+
+
+def record_backlog(
+    connection: Connection, tracker: str, project: str, seen: Sequence[Sighting]
+) -> None:
+    """Makes all of them due for a fresh plan, known or not."""
+    pairs = list(_look_up(connection, tracker, seen))
+    _add(connection, tracker, project, [sighting for sighting, known in pairs if not known])
+    request = {"state": TicketState.WAITING, "is_requested": True, "is_vetted": True}
+    rows = [{**request, "row": known.id, "arrived_at": s.arrived_at} for s, known in pairs if known]
+    _execute_many(connection, _REQUEST, rows)
+
+
+def kept_text(report: Report, additions: str) -> dict[str, str]:
+    """The columns that hold what was analyzed, to compare edits with and to learn from."""
+    return {
+        "summary": report.summary[:LONGEST_SUMMARY],
+        "description": report.description[:_LONGEST_TEXT],
+        "additions": additions[:_LONGEST_TEXT],
+    }
+
+
+def request_plan(connection: Connection, row_id: int, verdict_id: int) -> None:
+    connection.execute(_REQUEST, {"row": row_id, "verdict_id": verdict_id, "is_requested": True})
+
+
+def forget_content(connection: Connection, row_id: int) -> None:
+    """Erases all that came from a ticket's text. What was posted stays on record."""
+    erased = dict.fromkeys(("summary", "description", "additions", "components", "verdict_id"))
+    connection.execute(_UPDATE, {"row": row_id, "is_restricted": True, **erased})
+    comments = (outbox.c.ticket == row_id) & (outbox.c.kind == "comment")
+    connection.execute(update(outbox).where(comments).values(content=None))
+    for table in (verdicts, feedback):
+        connection.execute(delete(table).where(table.c.ticket == row_id))
+
+
+def find(connection: Connection, tracker: str, key: str) -> "Record | None":
+    named = (tickets.c.tracker == tracker) & tickets.c.key.in_({key, key.upper()})
+    return connection.execute(select(tickets).where(named)).first()
+
+
+def _look_up(
+    connection: Connection, tracker: str, seen: Sequence[Sighting]
+) -> Iterator[tuple[Sighting, "Record | None"]]:
+    latest = list({sighting.ticket_id: sighting for sighting in seen}.values())
+    for start in range(0, len(latest), _IDS_PER_QUERY):
+        part = latest[start : start + _IDS_PER_QUERY]
+        rows = connection.execute(_KNOWN, {"tracker": tracker, "ids": [s.ticket_id for s in part]})
+        known = {row.ticket_id: row for row in rows}
+        yield from ((sighting, known.get(sighting.ticket_id)) for sighting in part)
+
+
+def _add(connection: Connection, tracker: str, project: str, new: Sequence[Sighting]) -> None:
+    rows = [
+        {name: getattr(sighting, name) for name in Sighting.__slots__}
+        | {"tracker": tracker, "project": project}
+        | {"state": TicketState.OLD if sighting.arrived_at is None else TicketState.WAITING}
+        for sighting in new
+    ]
+    _execute_many(connection, _INSERT, rows)
+
+
+def _execute_many(connection: Connection, statement: Any, rows: list[dict[str, Any]]) -> None:
+    if rows:
+        connection.execute(statement, rows)

@@ -1,0 +1,185 @@
+"""The first tables."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+_ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
+
+def upgrade() -> None:
+    op.create_table(
+        "pauses",
+        sa.Column("id", _ID, nullable=False),
+        sa.Column("paused_by", sa.Text(), nullable=False),
+        sa.Column("paused_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "projects",
+        sa.Column("tracker", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("started_at", sa.Double()),
+        sa.Column("cursor", sa.Double()),
+        sa.Column("glanced_at", sa.Double()),
+        sa.Column("backfill_since", sa.Double()),
+        sa.Column("polled_at", sa.Double()),
+        sa.Column("error", sa.Text()),
+        sa.PrimaryKeyConstraint("tracker", "name"),
+    )
+    op.create_table(
+        "sends",
+        sa.Column("tracker", sa.Text(), nullable=False),
+        sa.Column("number", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("sent_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("tracker", "number"),
+    )
+    op.create_table(
+        "tickets",
+        sa.Column("id", _ID, nullable=False),
+        sa.Column("tracker", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text()),
+        sa.Column("due_at", sa.Double()),
+        sa.Column("lease", sa.Text()),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("deferrals", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("finished_at", sa.Double()),
+        sa.Column("ticket_id", sa.Text(), nullable=False),
+        sa.Column("project", sa.Text(), nullable=False),
+        sa.Column("stamp", sa.Text(), nullable=False),
+        sa.Column("filed_at", sa.Double()),
+        sa.Column("arrived_at", sa.Double()),
+        sa.Column("is_vetted", sa.Boolean(), nullable=False),
+        sa.Column("is_requested", sa.Boolean(), nullable=False),
+        sa.Column("is_undone", sa.Boolean(), nullable=False),
+        sa.Column("is_restricted", sa.Boolean(), nullable=False),
+        sa.Column("verdict_id", _ID),
+        sa.Column("components", sa.JSON()),
+        sa.Column("summary", sa.Text()),
+        sa.Column("description", sa.Text()),
+        sa.Column("additions", sa.Text()),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(
+        "tickets_arrivals",
+        "tickets",
+        ["tracker", "arrived_at"],
+        sqlite_where=sa.text("arrived_at IS NOT NULL"),
+        postgresql_where=sa.text("arrived_at IS NOT NULL"),
+    )
+    op.create_index("tickets_by_key", "tickets", ["key"])
+    op.create_index("tickets_by_state", "tickets", ["tracker", "state", "finished_at"])
+    op.create_index(
+        "tickets_due",
+        "tickets",
+        ["tracker", "due_at"],
+        sqlite_where=sa.text("due_at IS NOT NULL"),
+        postgresql_where=sa.text("due_at IS NOT NULL"),
+    )
+    op.create_index("tickets_identity", "tickets", ["tracker", "ticket_id"], unique=True)
+    op.create_table(
+        "trackers",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("account", sa.Text()),
+        sa.Column("error", sa.Text()),
+        sa.Column("refused_secret", sa.Text()),
+        sa.Column("poll_due_at", sa.Double(), nullable=False),
+        sa.Column("is_hastened", sa.Boolean(), nullable=False),
+        sa.Column("lease", sa.Text()),
+        sa.Column("leased_until", sa.Double(), nullable=False),
+        sa.Column("blocked_until", sa.Double(), nullable=False),
+        sa.Column("capped_until", sa.Double(), nullable=False),
+        sa.Column("sends", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
+        "feedback",
+        sa.Column("id", _ID, nullable=False),
+        sa.Column("ticket", _ID, nullable=False),
+        sa.Column("label", sa.Text(), nullable=False),
+        sa.Column("applies", sa.Boolean(), nullable=False),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("given_at", sa.Double(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("by_automation", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["ticket"],
+            ["tickets.id"],
+        ),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index(
+        "feedback_identity",
+        "feedback",
+        ["ticket", "label", "applies", "author", "given_at"],
+        unique=True,
+    )
+    op.create_table(
+        "outbox",
+        sa.Column("id", _ID, nullable=False),
+        sa.Column("tracker", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text()),
+        sa.Column("due_at", sa.Double()),
+        sa.Column("lease", sa.Text()),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("deferrals", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("finished_at", sa.Double()),
+        sa.Column("ticket", _ID, nullable=False),
+        sa.Column("verdict_id", _ID),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("decided_by", sa.Text()),
+        sa.Column("comment_id", sa.Text()),
+        sa.Column("removed", sa.JSON()),
+        sa.Column("content", sa.JSON()),
+        sa.ForeignKeyConstraint(
+            ["ticket"],
+            ["tickets.id"],
+        ),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("outbox_by_state", "outbox", ["tracker", "state", "finished_at"])
+    op.create_index("outbox_by_ticket", "outbox", ["ticket"])
+    op.create_index(
+        "outbox_due",
+        "outbox",
+        ["tracker", "due_at"],
+        sqlite_where=sa.text("due_at IS NOT NULL"),
+        postgresql_where=sa.text("due_at IS NOT NULL"),
+    )
+    op.create_index(
+        "outbox_one_comment",
+        "outbox",
+        ["ticket"],
+        unique=True,
+        sqlite_where=sa.text("kind = 'comment' AND state IN ('sending', 'sent')"),
+        postgresql_where=sa.text("kind = 'comment' AND state IN ('sending', 'sent')"),
+    )
+    op.create_table(
+        "verdicts",
+        sa.Column("id", _ID, nullable=False),
+        sa.Column("ticket", _ID, nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("bundle", sa.Text(), nullable=False),
+        sa.Column("corrected_by", sa.Text()),
+        sa.Column("label", sa.Text()),
+        sa.Column("probabilities", sa.JSON(), nullable=False),
+        sa.Column("evidence", sa.JSON(), nullable=False),
+        sa.Column("files", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["ticket"],
+            ["tickets.id"],
+        ),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("verdicts_by_ticket", "verdicts", ["ticket"])

@@ -1,0 +1,47 @@
+"""A tracker's health in words: what has stopped, what waits, and what to do about it."""
+
+from collections.abc import Iterator
+
+from bot.store.health import Health, TrackerHealth
+from bot.store.tables import TicketState, WriteState
+
+_UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def duration(seconds: float) -> str:
+    unit, size = next((pair for pair in _UNITS if seconds >= 2 * pair[1]), ("second", 1))
+    return count(round(max(seconds, 0) / size), unit)
+
+
+def notices(health: TrackerHealth, whole: Health) -> Iterator[str]:
+    yield from _stoppages(health, whole)
+    tickets, writes = health.tickets.counts, health.writes.counts
+    for number, noun, meaning in (
+        (tickets[TicketState.WAITING], "ticket", "waiting for analysis"),
+        (tickets[TicketState.HELD], "ticket", "held as a flood: see `mandelbot flood show`"),
+        (writes[WriteState.QUEUED] + writes[WriteState.SENDING], "write", "waiting to be sent"),
+        (writes[WriteState.REVIEW], "write", "awaiting approval: see `mandelbot approve`"),
+        (tickets[TicketState.PARKED], "ticket", "parked: `mandelbot retry` tries again"),
+        (writes[WriteState.PARKED], "write", "parked: `mandelbot retry` tries again"),
+    ):
+        if number:
+            yield f"{count(number, noun)} {meaning}"
+
+
+def _stoppages(health: TrackerHealth, whole: Health) -> Iterator[str]:
+    tracker, now = health.tracker, whole.now
+    if tracker.refused_secret:
+        yield f"STOPPED: {tracker.error}. Replace the secret, or run `mandelbot retry`"
+    else:
+        yield from (f"the last poll FAILED: {error}" for error in health.errors)
+    if whole.pause:
+        since = f"{duration(now - whole.pause.paused_at)} ago by {whole.pause.paused_by}"
+        yield f"writes were PAUSED {since}: `mandelbot resume` starts them again"
+    if tracker.blocked_until > now:
+        yield f"the tracker asked for a rest of another {duration(tracker.blocked_until - now)}"
+    if tracker.capped_until > now:
+        yield f"writes_per_hour is used up for another {duration(tracker.capped_until - now)}"

@@ -1,0 +1,213 @@
+"""The tables. Times are seconds since 1970, by the database's clock unless noted."""
+
+from enum import StrEnum
+from typing import Any, TypeAlias
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Dialect,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Row,
+    Table,
+    Text,
+    TypeDecorator,
+    text,
+)
+
+from bot.store.clock import NOW
+
+Record: TypeAlias = "Row[*tuple[Any, ...]]"
+
+
+class TicketState(StrEnum):
+    OLD = "old"  # Older than the project's first poll; becomes new only by moving in.
+    WAITING = "waiting"
+    HELD = "held"  # Part of a flood.
+    DISCARDED = "discarded"
+    DONE = "done"
+    SKIPPED = "skipped"
+    PARKED = "parked"
+
+
+class WriteState(StrEnum):
+    DRY_RUN = "dry-run"
+    REVIEW = "review"
+    QUEUED = "queued"
+    SENDING = "sending"  # A request may have reached the tracker.
+    SENT = "sent"
+    REJECTED = "rejected"
+    CANCELLED = "cancelled"
+    PARKED = "parked"
+
+
+class WriteKind(StrEnum):
+    LABELS = "labels"
+    COMMENT = "comment"
+    UNDO = "undo"
+
+
+class UserText(TypeDecorator[str]):
+    """Pasted logs hold NULs and half surrogates, which a database refuses."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and value.replace("\0", " ").encode(errors="replace").decode()
+
+
+metadata = MetaData()
+_ID = BigInteger().with_variant(Integer, "sqlite")
+_JSON = JSON(none_as_null=True)
+
+
+def _partial_index(name: str, *columns: str, where: str, unique: bool = False) -> Index:
+    rows = text(where)
+    return Index(name, *columns, unique=unique, sqlite_where=rows, postgresql_where=rows)
+
+
+def _work_table(name: str, *more: Column[Any] | Index) -> Table:
+    """Rows that jobs take under a lease: see `leases`."""
+    return Table(
+        name,
+        metadata,
+        Column("id", _ID, primary_key=True),
+        Column("tracker", Text, nullable=False),
+        Column("key", UserText, nullable=False),  # What people call the ticket.
+        Column("state", Text, nullable=False),
+        Column("reason", UserText),
+        Column("due_at", Double),
+        Column("lease", Text),
+        Column("attempts", Integer, nullable=False, default=0),
+        Column("deferrals", Integer, nullable=False, default=0),
+        Column("created_at", Double, nullable=False, default=NOW),
+        Column("finished_at", Double),
+        *more,
+        _partial_index(f"{name}_due", "tracker", "due_at", where="due_at IS NOT NULL"),
+        Index(f"{name}_by_state", "tracker", "state", "finished_at"),
+        sqlite_autoincrement=True,
+    )
+
+
+trackers = Table(
+    "trackers",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("account", Text),
+    Column("error", UserText),  # Why the last login failed. No job starts while it is set.
+    Column("refused_secret", Text),  # A slow hash, to notice when the secret is replaced.
+    Column("poll_due_at", Double, nullable=False, default=0),
+    Column("is_hastened", Boolean, nullable=False, default=False),
+    Column("lease", Text),
+    Column("leased_until", Double, nullable=False, default=0),
+    Column("blocked_until", Double, nullable=False, default=0),  # From Retry-After.
+    Column("capped_until", Double, nullable=False, default=0),
+    Column("sends", BigInteger, nullable=False, default=0),
+)
+
+projects = Table(
+    "projects",
+    metadata,
+    Column("tracker", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    # These four are by the tracker's clock.
+    Column("started_at", Double),
+    Column("cursor", Double),
+    Column("glanced_at", Double),  # The last poll of any kind, hastened ones included.
+    Column("backfill_since", Double),
+    Column("polled_at", Double),
+    Column("error", UserText),
+)
+
+tickets = _work_table(
+    "tickets",
+    Column("ticket_id", Text, nullable=False),
+    Column("project", Text, nullable=False),
+    Column("stamp", Text, nullable=False),  # Differs whenever the ticket has changed.
+    # These two are by the tracker's clock.
+    Column("filed_at", Double),
+    Column("arrived_at", Double),  # Filed or moved in. NULL while the ticket is not new.
+    Column("is_vetted", Boolean, nullable=False, default=False),  # Counts toward no flood.
+    Column("is_requested", Boolean, nullable=False, default=False),  # Plan it, changed or not.
+    Column("is_undone", Boolean, nullable=False, default=False),
+    Column("is_restricted", Boolean, nullable=False, default=False),
+    Column("verdict_id", _ID),
+    Column("components", _JSON),
+    Column("summary", UserText),
+    Column("description", UserText),
+    Column("additions", UserText),
+    Index("tickets_identity", "tracker", "ticket_id", unique=True),
+    Index("tickets_by_key", "key"),
+    _partial_index("tickets_arrivals", "tracker", "arrived_at", where="arrived_at IS NOT NULL"),
+)
+
+verdicts = Table(
+    "verdicts",
+    metadata,
+    Column("id", _ID, primary_key=True),
+    Column("ticket", _ID, ForeignKey("tickets.id"), nullable=False),
+    Column("created_at", Double, nullable=False, default=NOW),
+    Column("bundle", Text, nullable=False),
+    Column("corrected_by", UserText),
+    Column("label", Text),
+    Column("probabilities", _JSON, nullable=False),
+    Column("evidence", _JSON, nullable=False),
+    Column("files", _JSON, nullable=False),
+    Index("verdicts_by_ticket", "ticket"),
+    sqlite_autoincrement=True,
+)
+
+outbox = _work_table(
+    "outbox",
+    Column("ticket", _ID, ForeignKey("tickets.id"), nullable=False),
+    Column("verdict_id", _ID),
+    Column("kind", Text, nullable=False),
+    Column("decided_by", UserText),  # Who approved or rejected this very content.
+    Column("comment_id", Text),
+    Column("removed", _JSON),  # The labels that sending this row took off.
+    Column("content", _JSON),  # Label names, or the comment: see `contents`.
+    Index("outbox_by_ticket", "ticket"),
+    _partial_index(
+        "outbox_one_comment",
+        "ticket",
+        where="kind = 'comment' AND state IN ('sending', 'sent')",
+        unique=True,
+    ),
+)
+
+sends = Table(
+    "sends",
+    metadata,
+    Column("tracker", Text, primary_key=True),
+    Column("number", BigInteger, primary_key=True, autoincrement=False),
+    Column("sent_at", Double, nullable=False),
+)
+
+pauses = Table(
+    "pauses",
+    metadata,
+    Column("id", _ID, primary_key=True),
+    Column("paused_by", UserText, nullable=False),
+    Column("paused_at", Double, nullable=False, default=NOW),
+)
+
+feedback = Table(
+    "feedback",
+    metadata,
+    Column("id", _ID, primary_key=True),
+    Column("ticket", _ID, ForeignKey("tickets.id"), nullable=False),
+    Column("label", Text, nullable=False),
+    Column("applies", Boolean, nullable=False),  # False says "not this", and nothing more.
+    Column("author", UserText, nullable=False),
+    Column("given_at", Double, nullable=False, default=NOW),
+    Column("source", Text, nullable=False),  # "tracker" or "review".
+    Column("by_automation", Boolean, nullable=False, default=False),
+    Index("feedback_identity", "ticket", "label", "applies", "author", "given_at", unique=True),
+)

@@ -1,0 +1,70 @@
+"""`run` and `demo`, and for several machines `scheduler` and `worker`."""
+
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from bot.cli.options import config_option
+
+if TYPE_CHECKING:
+    from bot.config.settings import Config
+
+
+def _configured(config_path: Path, log_level: int = logging.INFO) -> "Config":
+    from bot.config.loading import load_config
+    from workers import logs
+
+    config = load_config(config_path)
+    logs.configure(config.log_format, log_level)
+    return config
+
+
+@click.command()
+@config_option
+@click.option("--once", is_flag=True, help="Poll once, do what is due, and exit.")
+@click.option("--quiet", "-q", is_flag=True, help="Print only warnings and errors, as for cron.")
+def run(config_path: Path, once: bool, quiet: bool) -> None:
+    """Watch the trackers and triage new tickets, all in this process.
+
+    With --once, the exit status is 1 if a poll failed.
+    """
+    from bot.store import health
+    from workers import runner
+    from workers.runtime import Runtime
+    from workers.scheduler import stop_on_signal
+    from workers.summary import Summary
+
+    runtime = Runtime(_configured(config_path, logging.WARNING if once or quiet else logging.INFO))
+    summary, stop = Summary(runtime), stop_on_signal()
+
+    def show_tickets() -> None:
+        if not quiet:
+            click.echo(summary.tickets(), nl=False)
+
+    if once:
+        runner.run_once(runtime, stop)
+    else:
+        # What is posted can be read in the tracker, and is kept out of a service's journal.
+        is_trial = any(project.mode == "dry-run" for project in runtime.config.projects)
+        quiet = quiet or not is_trial
+        runner.run(runtime, stop, show_tickets)
+    show_tickets()
+    if not quiet:
+        click.echo(summary.totals())
+    with runtime.database.connect() as connection:
+        trackers = health.check(connection, runtime.config).trackers.values()
+    if once and any(tracker.errors for tracker in trackers):
+        raise click.exceptions.Exit(1)
+
+
+@click.command()
+def demo() -> None:
+    """Triage six invented reports about Python's standard library."""
+    from workers import logs
+    from workers.demo import run_demo
+
+    logs.configure("text", logging.WARNING)
+    click.echo("These reports are invented. The code that they speak of is real.\n", err=True)
+    click.echo(run_demo())

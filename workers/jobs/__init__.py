@@ -1,0 +1,1 @@
+"""The jobs, as plain functions. The in-process runner and Celery both call these."""

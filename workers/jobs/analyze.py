@@ -1,0 +1,137 @@
+"""Ledger -> verdict -> outbox. Runs again after each change to a ticket."""
+
+import logging
+from typing import Any
+
+from bot.posting.plan import plan
+from bot.services import with_additions
+from bot.store import feedback, ledger, outbox, polls, verdicts
+from bot.store.tables import Record, TicketState
+from bot.trackers.errors import TicketGoneError
+from workers.jobs import scope
+from workers.jobs.arrivals import admit_if_moved_in
+from workers.jobs.attempts import attempt
+from workers.jobs.edits import is_substantial
+from workers.jobs.label_history import LabelHistory
+from workers.jobs.scope import Exclusion, Watched
+from workers.runtime import Runtime
+
+_FRESH_SECONDS = 7 * 24 * 3600
+"""How long after its arrival an edit can bring a ticket a new verdict."""
+
+log = logging.getLogger(__name__)
+
+
+def analyze(runtime: Runtime, row_id: int) -> list[int]:
+    """Returns the outbox rows that it made due."""
+    return attempt(runtime, ledger.QUEUE, row_id, _analyze) or []
+
+
+def _analyze(runtime: Runtime, entry: Record) -> list[int]:
+    if entry.arrived_at is None:
+        try:
+            admit_if_moved_in(runtime, entry)
+            return []
+        except TicketGoneError:
+            runtime.tracker(entry.tracker).log_in()
+            return _skip(runtime, entry, Exclusion("it is gone", is_confidential=True))
+    found = scope.examine(runtime, entry.tracker, entry)
+    if isinstance(found, Exclusion):
+        return _skip(runtime, entry, found)
+    _record_feedback(runtime, entry, found)
+    if found.exclusion:
+        return _skip(runtime, entry, found.exclusion)
+    if _is_settled(entry, found):
+        return _leave(runtime, entry, found)
+    additions = runtime.tracker(entry.tracker).read_additions(found.ticket)
+    with runtime.database.connect() as connection:
+        last = verdicts.get(connection, entry.verdict_id) if entry.verdict_id else None
+    if last and not _needs_new_plan(entry, found, additions, last):
+        return _leave(runtime, entry, found)
+    return _triage(runtime, entry, found, additions, last)
+
+
+def _record_feedback(runtime: Runtime, entry: Record, found: Watched) -> None:
+    history = runtime.tracker(entry.tracker).history(entry.ticket_id)
+    if not any(change.field == "labels" for change in history):
+        return
+    with runtime.database.connect() as connection:
+        labels = LabelHistory(history, polls.account(connection, entry.tracker), ())
+        feedback.record_edits(connection, entry.id, labels.edits_by_others(), found.project.labels)
+
+
+def _is_settled(entry: Record, found: Watched) -> bool:
+    if entry.is_requested or entry.state not in (TicketState.DONE, TicketState.SKIPPED):
+        return False
+    updated = found.ticket.updated
+    is_stale = updated is not None and updated.timestamp() - entry.arrived_at > _FRESH_SECONDS
+    return bool(entry.is_undone or is_stale)
+
+
+def _needs_new_plan(entry: Record, found: Watched, additions: str, last: Record) -> bool:
+    ticket, project = found.ticket, found.project
+    if entry.is_requested or entry.state == TicketState.SKIPPED or entry.project != project.name:
+        return True
+    if last.corrected_by:
+        return False
+    if project.repositories_for(entry.components) != project.repositories_for(ticket.components):
+        return True
+    before = f"{entry.summary}\n{entry.description}\n{entry.additions}"
+    after = "\n".join(ledger.kept_text(ticket.report, additions).values())
+    return is_substantial(before, after, last.evidence)
+
+
+def _triage(
+    runtime: Runtime, entry: Record, found: Watched, additions: str, last: Record | None
+) -> list[int]:
+    ticket, project = with_additions(found.ticket, additions), found.project
+    correction = last if last and last.corrected_by else None
+    analyst = runtime.analyst
+    verdict = verdicts.verdict_of(correction) if correction else analyst.analyze(ticket, project)
+    intended = plan(ticket, verdict, project, runtime.config)
+    with runtime.database.transaction() as connection:
+        verdict_id = (
+            correction.id
+            if correction
+            else verdicts.add(connection, entry.id, verdict, analyst.bundle)
+        )
+        analyzed = {
+            **_facts(found),
+            **ledger.kept_text(found.ticket.report, additions),
+            "reason": intended.no_comment_because,
+            "verdict_id": verdict_id,
+            "is_requested": False,
+            "is_undone": False,
+        }
+        ledger.QUEUE.finish(connection, entry, TicketState.DONE, **analyzed)
+        due = outbox.add_plan(connection, entry, verdict_id, intended, project.mode)
+    log.info("analyzed: %s, %d files", verdict.label or "unsure", len(verdict.files))
+    return due
+
+
+def _leave(runtime: Runtime, entry: Record, found: Watched) -> list[int]:
+    is_skipped = entry.state == TicketState.SKIPPED
+    state = TicketState.SKIPPED if is_skipped else TicketState.DONE
+    with runtime.database.connect() as connection:
+        if entry.project != found.project.name:
+            outbox.withdraw(connection, entry.id, "it moved to another project")
+        ledger.QUEUE.finish(connection, entry, state, reason=entry.reason, **_facts(found))
+    return []
+
+
+def _skip(runtime: Runtime, entry: Record, exclusion: Exclusion) -> list[int]:
+    skipped = {"reason": exclusion.reason, "is_requested": False}
+    with runtime.database.transaction() as connection:
+        ledger.QUEUE.finish(connection, entry, TicketState.SKIPPED, **skipped)
+        exclusion.apply(connection, entry.id)
+    log.info("skipped: %s", exclusion.reason)
+    return []
+
+
+def _facts(found: Watched) -> dict[str, Any]:
+    return {
+        "key": found.ticket.key,
+        "project": found.project.name,
+        "components": found.ticket.components,
+        "is_restricted": found.ticket.is_restricted is not False,
+    }

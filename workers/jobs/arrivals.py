@@ -1,0 +1,40 @@
+"""How tickets become new other than one by one: in a flood, or by being moved in."""
+
+import logging
+
+from sqlalchemy import Connection
+
+from bot.config.projects import ProjectConfig
+from bot.config.settings import Config
+from bot.store import floods, ledger, polls
+from bot.store.leases import AFRESH
+from bot.store.tables import Record, TicketState
+from workers.runtime import Runtime
+
+log = logging.getLogger(__name__)
+
+
+def hold_flood(
+    connection: Connection, config: Config, project: ProjectConfig, arrivals: list[float]
+) -> None:
+    if not arrivals or project.mode == "dry-run":
+        return
+    limit = config.trackers[project.tracker].flood_tickets
+    if held := floods.hold(connection, project.tracker, limit, min(arrivals), max(arrivals)):
+        log.warning("flood: %d tickets held for `mandelbot flood release` or `discard`", held)
+
+
+def admit_if_moved_in(runtime: Runtime, entry: Record) -> None:
+    """An old ticket was touched. Only its history tells whether that was a move."""
+    client = runtime.tracker(entry.tracker)
+    moves = [c.time.timestamp() for c in client.history(entry.ticket_id) if c.field == "project"]
+    now_in = client.read(entry.ticket_id).project if moves else None
+    project = runtime.config.project(entry.tracker, now_in)
+    with runtime.database.transaction() as connection:
+        started_at = polls.position(connection, project).started_at if project else None
+        if project is None or started_at is None or moves[-1] < started_at:
+            ledger.QUEUE.finish(connection, entry, TicketState.OLD)
+            return
+        arrival = {"state": TicketState.WAITING, "arrived_at": moves[-1], "project": project.name}
+        ledger.QUEUE.extend(connection, entry, project.wait_minutes * 60, **arrival, **AFRESH)
+        hold_flood(connection, runtime.config, project, moves[-1:])

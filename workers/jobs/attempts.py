@@ -1,0 +1,128 @@
+"""One attempt at a row: claim it, work within the time limit, and sort out any failure."""
+
+import logging
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import NoReturn, TypeVar
+
+from bot.errors import ConfigError, InputError, MandelbotError
+from bot.redaction import redact
+from bot.store import gates
+from bot.store.leases import LeaseLostError, Queue
+from bot.store.tables import Record
+from bot.trackers.errors import (
+    LoginError,
+    RefusedError,
+    TicketGoneError,
+    UnavailableError,
+    UnknownOutcomeError,
+)
+from workers import logs
+from workers.runtime import Runtime
+
+ATTEMPTS = 3
+"""Crashes, hangs and unexpected errors before a row is parked."""
+DEFERRALS = 30
+"""Failures of a tracker or repository before a row is parked: about a day's worth."""
+_LONGEST_WAIT = 3600
+_LONGEST_REASON = 1000
+
+Result = TypeVar("Result")
+log = logging.getLogger(__name__)
+
+
+def attempt(
+    runtime: Runtime, queue: Queue, row_id: int, work: Callable[[Runtime, Record], Result]
+) -> Result | None:
+    """Does nothing unless the row is due, so a message may arrive any number of times."""
+    timing = runtime.config.timing
+    with runtime.database.connect() as connection:
+        claim = queue.claim(connection, row_id, timing.lease_seconds)
+    if claim is None:
+        return None
+    with logs.about(tracker=claim.tracker, ticket=claim.key), suppress(LeaseLostError):
+        if claim.attempts > ATTEMPTS:
+            _park(runtime, queue, claim, f"its worker died or hung {ATTEMPTS} times")
+            return None
+        try:
+            with _time_limit(timing.job_seconds):
+                return work(runtime, claim)
+        except LeaseLostError:
+            log.info("dropped: it changed, or went to another worker, meanwhile")
+        except Exception as error:
+            _record_failure(runtime, queue, claim, error)
+    return None
+
+
+def reason_for(error: Exception) -> str:
+    text = str(error) if isinstance(error, MandelbotError) else f"{type(error).__name__}: {error}"
+    return redact(text)[:_LONGEST_REASON]
+
+
+def heed(runtime: Runtime, tracker: str, error: Exception) -> bool:
+    """Stops all work on the tracker, in every process, if the error calls for that."""
+    with runtime.database.connect() as connection:
+        if isinstance(error, LoginError):
+            gates.refuse_login(connection, tracker, reason_for(error), runtime.secret_hash(tracker))
+        elif isinstance(error, UnavailableError) and error.retry_after_seconds:
+            gates.block(connection, tracker, error.retry_after_seconds)
+        else:
+            return False
+    return True
+
+
+def _record_failure(runtime: Runtime, queue: Queue, claim: Record, error: Exception) -> None:
+    timing, reason = runtime.config.timing, reason_for(error)
+    attempts, deferrals = claim.attempts, claim.deferrals
+    if heed(runtime, claim.tracker, error):
+        attempts -= 1
+    elif isinstance(error, MandelbotError):
+        attempts, deferrals = attempts - 1, deferrals + 1
+    if _is_final(error) or attempts >= ATTEMPTS or deferrals > DEFERRALS:
+        _park(runtime, queue, claim, reason)
+        return
+    wait = min(timing.retry_seconds * 2 ** max(attempts + deferrals - 1, 0), _LONGEST_WAIT)
+    if isinstance(error, UnknownOutcomeError):
+        wait = max(wait, timing.settle_seconds)
+    counts = {"attempts": attempts, "deferrals": deferrals}
+    with runtime.database.connect() as connection:
+        queue.put_back(connection, claim, wait, reason=reason, **counts)
+    unexpected = not isinstance(error, MandelbotError)
+    log.warning("trying again in %g s: %s", wait, reason, exc_info=unexpected)
+
+
+def _is_final(error: Exception) -> bool:
+    """Whether the fault lies with this ticket, so that trying again cannot help."""
+    is_final = isinstance(error, RefusedError | TicketGoneError | InputError)
+    return is_final and not isinstance(error, ConfigError)
+
+
+def _park(runtime: Runtime, queue: Queue, claim: Record, reason: str) -> None:
+    with runtime.database.connect() as connection:
+        queue.finish(connection, claim, "parked", reason=reason)
+    log.error("parked: %s", reason)
+
+
+class TimeLimitError(Exception):
+    pass
+
+
+@contextmanager
+def _time_limit(seconds: float) -> Iterator[None]:
+    """Signals reach only the main thread, where analysis runs. HTTP timeouts bound the others."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+
+    def interrupt(*_: object) -> NoReturn:
+        raise TimeLimitError(f"not finished after {seconds:g} s (timing.job_seconds)")
+
+    previous = signal.signal(signal.SIGALRM, interrupt)
+    signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, previous)

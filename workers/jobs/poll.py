@@ -1,0 +1,198 @@
+"""Tracker -> ledger."""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from hashlib import blake2b
+
+from bot.config.projects import ProjectConfig
+from bot.errors import MandelbotError
+from bot.store import gates, ledger, polls
+from bot.store.leases import LeaseLostError
+from bot.store.ledger import Sighting
+from bot.store.tables import Record
+from bot.ticket import Ticket
+from bot.trackers.errors import LoginError, UnavailableError
+from bot.trackers.protocol import Login
+from workers import logs
+from workers.jobs.arrivals import hold_flood
+from workers.jobs.attempts import heed, reason_for
+from workers.runtime import Runtime
+
+_GLANCE_OVERLAP = 1
+"""A hastened poll looks back only this far. The next scheduled one covers the full overlap."""
+
+log = logging.getLogger(__name__)
+
+
+def poll(runtime: Runtime, tracker: str) -> bool:
+    """False if no poll is due, or another process is at it."""
+    with runtime.database.connect() as connection:
+        held = polls.claim(connection, tracker, runtime.config.timing.lease_seconds)
+    if held is None:
+        return False
+    with logs.about(tracker=tracker), suppress(LeaseLostError):
+        login = _log_in(runtime, held)
+        projects = runtime.config.projects_of(tracker)
+        went_well = login and _Poll(runtime, held, login).cover(projects)
+        _finish(runtime, held, bool(went_well))
+    return True
+
+
+def _log_in(runtime: Runtime, held: Record) -> Login | None:
+    try:
+        client = runtime.tracker(held.name)
+        if held.refused_secret and held.refused_secret == runtime.secret_hash(held.name):
+            # Trying again could lock the account.
+            log.error("stopped: %s. Replace the secret, or run `mandelbot retry`", held.error)
+            return None
+        login = client.log_in()
+    except Exception as error:
+        _report(runtime, held.name, error)
+        login, state = None, {"error": reason_for(error)}
+    else:
+        state = {"account": login.account, "error": None, "refused_secret": None}
+    with runtime.database.connect() as connection:
+        polls.extend(connection, held, runtime.config.timing.lease_seconds, **state)
+    return login
+
+
+def _finish(runtime: Runtime, held: Record, went_well: bool) -> None:
+    interval = runtime.config.trackers[held.name].poll_seconds
+    if not went_well and not held.refused_secret:
+        interval = min(interval, runtime.config.timing.retry_seconds)
+    with runtime.database.connect() as connection:
+        if held.is_scheduled:
+            gates.forget_old_sends(connection, held.name)
+        polls.finish(connection, held, interval if held.is_scheduled or not went_well else None)
+
+
+def _report(runtime: Runtime, tracker: str, error: Exception) -> None:
+    heed(runtime, tracker, error)
+    level = logging.WARNING if isinstance(error, UnavailableError) else logging.ERROR
+    unexpected = not isinstance(error, MandelbotError)
+    log.log(level, "poll failed: %s", reason_for(error), exc_info=unexpected)
+
+
+@dataclass(frozen=True)
+class _Poll:
+    runtime: Runtime
+    held: Record
+    login: Login
+
+    def cover(self, projects: list[ProjectConfig]) -> bool:
+        """False if it is worth polling again soon. One project's failure spares the others."""
+        went_well = True
+        for project in projects:
+            try:
+                with self.runtime.database.connect() as connection:
+                    position = polls.position(connection, project)
+                self._read_changes(project, position)
+                if position.backfill_since is not None:
+                    self._read_backlog(project, position.backfill_since)
+            except LeaseLostError:
+                raise
+            except Exception as error:
+                with self.runtime.database.connect() as connection:
+                    polls.fail(connection, project, reason_for(error))
+                _report(self.runtime, project.tracker, error)
+                if isinstance(error, LoginError) or getattr(error, "retry_after_seconds", None):
+                    return False
+                went_well = went_well and not isinstance(error, UnavailableError)
+        return went_well
+
+    @property
+    def _now(self) -> float:
+        return self.login.server_time.timestamp()
+
+    def _read_changes(self, project: ProjectConfig, position: Record) -> None:
+        if position.started_at is None:
+            # Kept even if the search fails, or tickets filed before the next try would be old.
+            with self.runtime.database.connect() as connection:
+                position = polls.start(connection, project, self._now)
+        times = {"glanced_at": self._now}
+        since = position.glanced_at - _GLANCE_OVERLAP
+        if self.held.is_scheduled:
+            since = position.cursor - self.runtime.config.timing.overlap_seconds
+            times["cursor"] = self._now
+        since = max(since, position.started_at)
+        seen = [
+            self._sighting(ticket, project, position.started_at, since)
+            for ticket in self._search(project, since)
+        ]
+        edit_wait = 0 if self._is_folder else project.wait_minutes * 60
+        with self.runtime.database.transaction() as connection:
+            unknown = ledger.record(connection, project.tracker, project.name, seen, edit_wait)
+            arrivals = [s.arrived_at for s in unknown if s.arrived_at and not s.is_vetted]
+            hold_flood(connection, self.runtime.config, project, arrivals)
+            polls.advance(connection, project, **times)
+            polls.extend(connection, self.held, self.runtime.config.timing.lease_seconds)
+        if new := sum(sighting.arrived_at is not None for sighting in unknown):
+            log.info("new in %s: %d", project.name, new)
+
+    def _read_backlog(self, project: ProjectConfig, since: float) -> None:
+        seen = [
+            _sighting(ticket, self._now, is_vetted=True)
+            for ticket in self._search(project, since)
+            if ticket.is_open is not False and (_filed_at(ticket) or self._now) >= since
+        ]
+        with self.runtime.database.transaction() as connection:
+            ledger.record_backlog(connection, project.tracker, project.name, seen)
+            polls.end_backfill(connection, project, since)
+            polls.extend(connection, self.held, self.runtime.config.timing.lease_seconds)
+        log.info("backfill of %s: %d open tickets", project.name, len(seen))
+
+    def _search(self, project: ProjectConfig, since: float) -> Iterator[Ticket]:
+        """Keeps the lease alive through a long search."""
+        lease, renewed = self.runtime.config.timing.lease_seconds, time.monotonic()
+        client = self.runtime.tracker(project.tracker)
+        for ticket in client.changed_since(project.name, datetime.fromtimestamp(since, UTC)):
+            if time.monotonic() - renewed > lease / 4:
+                with self.runtime.database.connect() as connection:
+                    polls.extend(connection, self.held, lease)
+                renewed = time.monotonic()
+            yield ticket
+
+    @property
+    def _is_folder(self) -> bool:
+        return self.runtime.config.trackers[self.held.name].kind == "folder"
+
+    def _sighting(
+        self, ticket: Ticket, project: ProjectConfig, started_at: float, since: float
+    ) -> Sighting:
+        if self._is_folder:  # A file is new because someone put it there, whatever its dates.
+            return _sighting(ticket, self._now, is_vetted=True)
+        filed_at = _filed_at(ticket)
+        if filed_at is None or filed_at < started_at:
+            return _sighting(ticket, None)
+        # Earlier polls would have seen an older ticket, so its last change brought it here.
+        arrived_at = ticket.updated.timestamp() if filed_at < since and ticket.updated else filed_at
+        waited = max(self._now - arrived_at, 0)
+        return _sighting(ticket, arrived_at, wait=max(project.wait_minutes * 60 - waited, 0))
+
+
+def _filed_at(ticket: Ticket) -> float | None:
+    return ticket.report.created.timestamp() if ticket.report.created else None
+
+
+def _sighting(
+    ticket: Ticket, arrived_at: float | None, *, is_vetted: bool = False, wait: float = 0
+) -> Sighting:
+    is_restricted = ticket.is_restricted is not False
+    # Bugzilla's times are whole seconds, so the time alone would miss a second change.
+    labels = sorted(ticket.labels or ())
+    changing = (ticket.updated, ticket.report.summary, labels, is_restricted, ticket.project)
+    return Sighting(
+        ticket_id=ticket.id,
+        key=ticket.key,
+        stamp=blake2b(ascii(changing).encode(), digest_size=8).hexdigest(),
+        summary=None if is_restricted else ticket.report.summary[: ledger.LONGEST_SUMMARY],
+        is_restricted=is_restricted,
+        filed_at=_filed_at(ticket),
+        arrived_at=arrived_at,
+        is_vetted=is_vetted,
+        wait=wait,
+    )

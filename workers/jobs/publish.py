@@ -1,0 +1,158 @@
+"""Outbox -> tracker. Everything is read again, and every rule checked again, before a write."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from bot.posting.plan import Plan, plan
+from bot.services import with_additions
+from bot.store import gates, outbox, verdicts
+from bot.store.contents import comment_of, contents_of
+from bot.store.leases import LeaseLostError
+from bot.store.tables import Record, WriteKind, WriteState
+from bot.trackers.errors import TrackerError, UnknownOutcomeError
+from bot.trackers.protocol import Tracker
+from workers.jobs import scope
+from workers.jobs.attempts import attempt, reason_for
+from workers.jobs.label_history import LabelHistory
+from workers.jobs.scope import Exclusion, Watched
+from workers.runtime import Runtime
+
+log = logging.getLogger(__name__)
+
+
+def publish(runtime: Runtime, write_id: int) -> None:
+    attempt(runtime, outbox.QUEUE, write_id, _publish)
+
+
+def _publish(runtime: Runtime, write: Record) -> None:
+    with runtime.database.connect() as connection:
+        subject = outbox.subject(connection, write)
+    publication = _Publication(runtime, runtime.tracker(write.tracker), write, subject)
+    if write.kind == WriteKind.UNDO:
+        publication.undo()
+    else:
+        publication.carry_out()
+
+
+@dataclass(frozen=True)
+class _Publication:
+    runtime: Runtime
+    client: Tracker
+    write: Record
+    subject: Record
+
+    def carry_out(self) -> None:
+        found = scope.examine(self.runtime, self.write.tracker, self.subject)
+        if isinstance(found, Exclusion):
+            self._exclude(found)
+        elif comment_id := self._comment_already_there():
+            self._finish(WriteState.SENT, "it was already there", comment_id=comment_id)
+        elif exclusion := found.exclusion or self._why_outdated(found):
+            self._exclude(exclusion)
+        else:
+            self._carry_out_plan(found)
+
+    def undo(self) -> None:
+        ticket = scope.read(self.runtime, self.write.tracker, self.subject)
+        if isinstance(ticket, Exclusion):
+            self._exclude(ticket)
+        else:
+            self._change_labels([], self._history(ticket.labels).put_on_by_bot(self.write.content))
+
+    def _comment_already_there(self) -> str | None:
+        is_comment = self.write.kind == WriteKind.COMMENT
+        return self.client.find_comment(self.subject.ticket_id) if is_comment else None
+
+    def _why_outdated(self, found: Watched) -> Exclusion | None:
+        if self.subject.is_undone:
+            return Exclusion("it was undone")
+        if found.project.name != self.subject.project:
+            return Exclusion("it moved to another project")
+        return Exclusion("its verdict was erased") if self.subject.verdict_id is None else None
+
+    def _carry_out_plan(self, found: Watched) -> None:
+        """The plan is made again: the ticket, the verdict or the config may have changed."""
+        ticket, project = with_additions(found.ticket, self.subject.additions), found.project
+        intended = plan(ticket, verdicts.verdict_of(self.subject), project, self.runtime.config)
+        content = contents_of(intended).get(self.write.kind)
+        if content is None:
+            is_comment = self.write.kind == WriteKind.COMMENT
+            reason = intended.no_comment_because if is_comment else "its class is muted"
+            self._finish(WriteState.CANCELLED, reason)
+            return
+        current = {"content": content, "verdict_id": self.subject.verdict_id}
+        history = self._history(ticket.labels)
+        if history.overrules(intended.labels, project.labels, self._took_off(history, found)):
+            self._finish(WriteState.CANCELLED, "a person has changed its labels")
+        elif (state := self._state(intended, found, content)) != WriteState.QUEUED:
+            self._finish(state, intended.needs_approval_because, decided_by=None, **current)
+        elif self.write.kind == WriteKind.COMMENT:
+            comment = comment_of(content)
+            self._send(lambda: self.client.post_comment(self.subject.ticket_id, comment), **current)
+        else:
+            stale = history.put_on_by_bot(project.labels.all_names(), but=content)
+            # Repeating a write whose outcome was lost lets the tracker's client repair it.
+            add = content if self.write.state == WriteState.SENDING else history.missing(content)
+            self._change_labels(add, stale, **current)
+
+    def _state(self, intended: Plan, found: Watched, content: Any) -> WriteState:
+        state = outbox.state_for(intended, found.project.mode)
+        if state == WriteState.DRY_RUN or self.write.decided_by is None:
+            return state
+        return WriteState.QUEUED if content == self.write.content else WriteState.REVIEW
+
+    def _history(self, present: frozenset[str] | None) -> LabelHistory:
+        changes = self.client.history(self.subject.ticket_id)
+        return LabelHistory(changes, self.subject.account, present or ())
+
+    def _took_off(self, history: LabelHistory, found: Watched) -> set[str]:
+        if not history.taken_off(found.project.labels.all_names()):
+            return set()
+        with self.runtime.database.connect() as connection:
+            return outbox.labels_taken_off(connection, self.write.ticket)
+
+    def _change_labels(self, add: list[str], remove: list[str], **values: Any) -> None:
+        if not add and not remove:
+            self._finish(WriteState.SENT, "there was nothing to change", **values)
+            return
+        removed = sorted({*remove, *(self.write.removed or ())})
+        ticket_id = self.subject.ticket_id
+        self._send(
+            lambda: self.client.change_labels(ticket_id, add, remove), removed=removed, **values
+        )
+
+    def _send(self, request: Callable[[], str | None], **values: Any) -> None:
+        if not self._announce(values):
+            return
+        try:
+            self._finish(WriteState.SENT, None, comment_id=request())
+        except (TrackerError, LeaseLostError):
+            raise
+        except Exception as error:  # Such as the time limit, or the database going away.
+            raise UnknownOutcomeError(reason_for(error)) from error
+
+    def _announce(self, values: dict[str, Any]) -> bool:
+        """Commits `sending` first, so that after a crash the row waits out the settling period."""
+        config, write = self.runtime.config, self.write
+        cap = config.trackers[write.tracker].writes_per_hour
+        with self.runtime.database.transaction() as connection:
+            if gates.reserve_write(connection, write.tracker, cap):
+                seconds = config.timing.lease_seconds + config.timing.settle_seconds
+                outbox.QUEUE.extend(connection, write, seconds, state=WriteState.SENDING, **values)
+                return True
+            outbox.QUEUE.put_back(connection, write, 0, attempts=write.attempts - 1)
+        log.info("%s deferred: writes are paused or at their cap", write.kind)
+        return False
+
+    def _exclude(self, exclusion: Exclusion) -> None:
+        self._finish(WriteState.CANCELLED, exclusion.reason)
+        if exclusion.is_confidential:
+            with self.runtime.database.transaction() as connection:
+                exclusion.apply(connection, self.write.ticket)
+
+    def _finish(self, state: WriteState, reason: str | None, **values: Any) -> None:
+        with self.runtime.database.connect() as connection:
+            outbox.QUEUE.finish(connection, self.write, state, reason=reason, **values)
+        log.info("%s %s%s", self.write.kind, state, f": {reason}" if reason else "")

@@ -1,0 +1,54 @@
+"""What the jobs of one process share."""
+
+from functools import cached_property
+from hashlib import pbkdf2_hmac
+from typing import TYPE_CHECKING
+
+from bot.config.settings import Config
+from bot.config.trackers import FolderConfig
+from bot.errors import ConfigError
+from bot.store import polls
+from bot.store.database import Database
+from bot.trackers import connect
+from bot.trackers.protocol import Tracker
+
+if TYPE_CHECKING:
+    from bot.services import Analyst
+
+
+class Runtime:
+    """Make it after a fork: connections and ONNX sessions do not survive one."""
+
+    def __init__(self, config: Config) -> None:
+        if not config.projects:
+            raise ConfigError("the config watches nothing: add a [[projects]] table")
+        self.config = config
+        self.trackers = [name for name in config.trackers if config.projects_of(name)]
+        self._clients: dict[str, tuple[str, Tracker]] = {}
+        for name in self.trackers:
+            self._credentials(name)  # A missing secret stops the start, not the first poll.
+        self.database = Database.open(config)
+        with self.database.transaction() as connection:
+            polls.register(connection, config)
+
+    @cached_property
+    def analyst(self) -> "Analyst":
+        from bot.services import Analyst  # Schedulers and publishers never pay for this import.
+
+        return Analyst(self.config)
+
+    def tracker(self, name: str) -> Tracker:
+        credentials = self._credentials(name)
+        if name not in self._clients or self._clients[name][0] != credentials:
+            self._clients[name] = credentials, connect(self.config.trackers[name])
+        return self._clients[name][1]
+
+    def secret_hash(self, name: str) -> str:
+        """Stands for the credentials in use. Slow on purpose, because it is stored."""
+        return pbkdf2_hmac("sha256", self._clients[name][0].encode(), name.encode(), 100_000).hex()
+
+    def _credentials(self, name: str) -> str:
+        settings = self.config.trackers[name]
+        if isinstance(settings, FolderConfig):
+            return ""
+        return f"{settings.url} {settings.login} {settings.secret.reveal()}"

@@ -1,0 +1,74 @@
+"""What a run did, for standard output: each ticket's writes, then totals."""
+
+from collections import Counter
+from textwrap import indent
+
+from bot.store import activity, health, outbox
+from bot.store.contents import describe, one_line
+from bot.store.notices import count, notices
+from bot.store.tables import Record, WriteKind, WriteState
+from workers.runtime import Runtime
+
+_HEADINGS = {
+    WriteState.DRY_RUN: "would post",
+    WriteState.REVIEW: "awaiting approval",
+    WriteState.SENT: "posted",
+}
+
+
+class Summary:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._labels: Counter[str] = Counter()
+        self._withheld: Counter[str] = Counter()
+        with runtime.database.connect() as connection:
+            self._began, self._last_verdict = activity.mark(connection)
+
+    def tickets(self) -> str:
+        """Those analyzed since the last call."""
+        blocks = []
+        with self._runtime.database.connect() as connection:
+            for row in activity.analyzed_after(connection, self._last_verdict):
+                writes = outbox.of_ticket(connection, row.id)
+                writes = [write for write in writes if write.verdict_id == row.verdict_id]
+                blocks.append(_block(row, writes))
+                self._last_verdict = row.verdict_id
+                self._labels[row.label or "unsure"] += 1
+                self._withheld.update(w.kind for w in writes if w.state == WriteState.DRY_RUN)
+        return "".join(blocks)
+
+    def totals(self) -> str:
+        runtime = self._runtime
+        with runtime.database.connect() as connection:
+            sent = activity.sent_since(connection, runtime.trackers, self._began)
+            skipped = activity.skipped_since(connection, runtime.trackers, self._began)
+            state = health.check(connection, runtime.config)
+        classes = ", ".join(f"{n} {label}" for label, n in self._labels.most_common())
+        lines = [f"Analyzed {count(self._labels.total(), 'ticket')}{classes and ': '}{classes}."]
+        lines += [f"Skipped {n}: {reason}." for reason, n in skipped.most_common()]
+        lines += [
+            f"{name}: {notice}"
+            for name, tracker in state.trackers.items()
+            for notice in notices(tracker, state)
+        ]
+        if sent[WriteKind.UNDO]:
+            lines.append(f"Took the labels off {count(sent[WriteKind.UNDO], 'ticket')}.")
+        modes = {project.mode for project in runtime.config.projects}
+        if modes != {"dry-run"}:
+            lines.append(f"Posted {_writes(sent)}.")
+        if "dry-run" in modes:
+            lines.append(f"Dry run: would have posted {_writes(self._withheld)}.")
+        return "\n".join(lines)
+
+
+def _writes(kinds: Counter[str]) -> str:
+    labelled, comments = kinds[WriteKind.LABELS], kinds[WriteKind.COMMENT]
+    return f"labels on {count(labelled, 'ticket')} and {count(comments, 'comment')}"
+
+
+def _block(row: Record, writes: list[Record]) -> str:
+    parts = [f"{_HEADINGS.get(write.state, write.state)}: {describe(write)}" for write in writes]
+    if row.reason:
+        parts.append(f"no comment: {row.reason}")
+    body = indent("\n".join(parts), "  ")
+    return f"{one_line(f'{row.key}  {row.summary}')}\n{body}\n\n"
