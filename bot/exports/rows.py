@@ -34,12 +34,9 @@ def row_or_bad(
     line: int, id_: str | None, read: Callable[[], Ticket], **details: Any
 ) -> Row | BadRow:
     try:
-        ticket = read()
+        return Row(line, read(), **details)
     except InputError as error:
         return BadRow(line, id_, str(error))
-    if not ticket.report.summary and not ticket.report.description.strip():
-        return BadRow(line, id_, "the summary is empty")
-    return Row(line, ticket, **details)
 
 
 def has_undecoded_bytes(text: str) -> bool:

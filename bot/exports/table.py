@@ -88,6 +88,8 @@ def _row(record: _Record, number: int, columns: Columns, dates: "_Dates") -> Row
         return BadRow(record.line, key, error)
     if not key:
         return BadRow(record.line, None, "the id is empty")
+    if not cells.one("summary") and not cells.one("description"):
+        return BadRow(record.line, key, "the summary is empty")
     created, updated = (dates.read(cells.one(name), record.line) for name in _Dates.FIELDS)
     read = partial(cells.ticket, key, created, updated)
     return row_or_bad(record.line, key, read, extra=cells.extra(), has_own_id=has_own_id)

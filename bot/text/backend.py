@@ -19,7 +19,7 @@ class TextBackend(Protocol):
         """Each text's lower-case lemmas, with identifiers split, and no stop words or numbers."""
 
     def tag(self, texts: Sequence[str]) -> list[list[Word]]:
-        """Each text's tokens, all of them, with identifiers kept whole."""
+        """Each text's tokens, all of them, with camelCase and snake_case names kept whole."""
 
 
 def load_backend(name: str = "builtin", models: Path | None = None) -> TextBackend:
@@ -28,4 +28,8 @@ def load_backend(name: str = "builtin", models: Path | None = None) -> TextBacke
         from bot.text.builtin import BuiltinBackend
 
         return BuiltinBackend(models)
+    if name == "stanza":
+        from bot.text.stanza_backend import StanzaBackend
+
+        return StanzaBackend(models)
     raise ConfigError(f"There is no text backend {name!r}. Choose one of: {', '.join(BACKENDS)}.")

@@ -6,10 +6,9 @@ from itertools import chain
 from pathlib import Path
 
 from bot.text.tagger import SHIPPED_TAGGER, NounTagger
-from bot.text.words import STOP_WORDS, Word, plain_words, sentences, word_set
+from bot.text.words import STOP_WORDS, Word, chunks, plain_words, sentences, word_set
 
 _CACHED_WORDS = 100_000
-_MAX_CHUNK_LENGTH = 300
 # The dictionary would make "wrong" of "worse", and "aw" of "aws".
 _UNINFLECTED = word_set("aws better dos fs https js later longer ms os sometimes stuck worse worst")
 _CORRECTIONS = {word: word for word in _UNINFLECTED} | {"hanging": "hang"}
@@ -22,7 +21,7 @@ class BuiltinBackend:
         self._tagger = NounTagger(models or SHIPPED_TAGGER)
 
     def lemmas(self, texts: Sequence[str]) -> list[list[str]]:
-        return [list(chain.from_iterable(map(_chunk_lemmas, _chunks(text)))) for text in texts]
+        return [list(chain.from_iterable(map(chunk_lemmas, chunks(text)))) for text in texts]
 
     def tag(self, texts: Sequence[str]) -> list[list[Word]]:
         return [
@@ -45,12 +44,7 @@ def lemma(word: str) -> str:
     return simplemma.lemmatize(word, "en").lower()
 
 
-def _chunks(text: str) -> list[str]:
-    # Longer runs are encoded data, and would make the cache's size unbounded.
-    return [chunk for chunk in text.split() if len(chunk) <= _MAX_CHUNK_LENGTH]
-
-
 @lru_cache(_CACHED_WORDS)
-def _chunk_lemmas(chunk: str) -> tuple[str, ...]:
+def chunk_lemmas(chunk: str) -> tuple[str, ...]:
     lemmas = (lemma(word) for word in plain_words(chunk) if word not in STOP_WORDS)
     return tuple(found for found in lemmas if found not in STOP_WORDS)

@@ -31,7 +31,8 @@ _TOKEN = re.compile(
     r"https?://\S++|\w+(?=n['\u2019]t\b)|n['\u2019]t\b"
     r"|['\u2019](?:s|d|m|ll|re|ve)\b|\w++(?:\.\w++)*+|\S"
 )
-_SENTENCE_BREAK = re.compile(r"\n|(?<=[.?!])\s")
+# A line that starts in lower case goes on from the one above: Bugzilla wraps long lines.
+_SENTENCE_BREAK = re.compile(r"\n(?![a-z])|(?<=[.?!])\s")
 _NOT_WORDS = re.compile(r"://|\w@\w++\.\w")
 _NUMBER = re.compile(r"\b(?:0x\w++|(?=[a-f]*+\d)[0-9a-f]{6,}+\b)")
 _NEGATION = re.compile(
@@ -40,11 +41,18 @@ _NEGATION = re.compile(
 )
 _PART = re.compile(r"[A-Z]{2,}+s\b|[A-Z]+(?=[A-Z][a-z])|[A-Z]?[^\W\d_A-Z]++|[A-Z]++|(?<=\w)\?$")
 _MAX_PART_LENGTH = 30
+_MAX_CHUNK_LENGTH = 300
 
 
 def sentences(text: str) -> list[list[str]]:
     """Tokens, cut as the treebank cuts them, sentence by sentence."""
-    return [tokens for part in _SENTENCE_BREAK.split(text) if (tokens := _TOKEN.findall(part))]
+    parts = (" ".join(chunks(part)) for part in _SENTENCE_BREAK.split(text))
+    return [_TOKEN.findall(part) for part in parts if part]
+
+
+def chunks(text: str) -> list[str]:
+    """The runs of text between spaces, without those so long that they are encoded data."""
+    return [chunk for chunk in text.split() if len(chunk) <= _MAX_CHUNK_LENGTH]
 
 
 def plain_words(chunk: str) -> list[str]:

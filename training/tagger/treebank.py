@@ -17,6 +17,20 @@ class Sentence(NamedTuple):
     text: str
     tokens: list[Token]
 
+    def spans(self) -> list[tuple[int, int]]:
+        return find_spans(self.text, [token.form for token in self.tokens])
+
+
+def find_spans(text: str, tokens: list[str]) -> list[tuple[int, int]]:
+    """Where each token stands. One that is spelled otherwise in the text gets an empty span."""
+    spans = []
+    end = 0
+    for token in tokens:
+        start = text.find(token, end)
+        start, end = (end, end) if start < 0 else (start, start + len(token))
+        spans.append((start, end))
+    return spans
+
 
 def read_split(folder: Path, split: str) -> str:
     """The CoNLL-U text of the "train", "dev" or "test" split, plain or compressed."""
