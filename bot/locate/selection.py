@@ -127,8 +127,7 @@ def is_handwritten(content: bytes) -> bool:
     """False for a file that is binary, minified, generated or over MAX_FILE_BYTES."""
     if len(content) > MAX_FILE_BYTES or b"\0" in content[:8_000]:  # as git tells binary files
         return False
-    lines = 1 + (content.count(b"\n") or content.count(b"\r"))
-    if len(content) > lines * _MINIFIED_LINE_BYTES:
+    if len(content) > (1 + max(map(content.count, (b"\n", b"\r")))) * _MINIFIED_LINE_BYTES:
         return False
     header = content[:_HEADER_BYTES].removeprefix(BOM_UTF8).lower()
     return not ((b"generated" in header or b"bison" in header) and _GENERATED_NOTICE.search(header))

@@ -34,18 +34,21 @@ class Clone:
         return self.git.find(self._tip)
 
     def offered(self) -> dict[str, str]:
-        """The server's refs that the config asks for. Empty when it has no commits."""
+        """The server's refs that a fetch could need. Empty when it has no commits."""
+        # A forge has a ref for each pull request, and git lists HEAD only together with them all.
+        needs_head = self._config.branch is None and self.tip() is None
+        kinds = ["--heads", "--tags"] if self._version_prefixes else ["--heads"]
         listing = connect(self._config, self.folder).run(
-            "ls-remote", "origin", seconds=self._config.timeout_seconds
+            "ls-remote",
+            *([] if needs_head else kinds),
+            "origin",
+            seconds=self._config.timeout_seconds,
         )
         refs = {ref: commit for commit, ref in re.findall(r"^(\w+)\t(.+)$", listing, re.MULTILINE)}
-        if refs and self._branch not in refs:
+        if refs and (needs_head or self._config.branch) and self._branch not in refs:
             raise missing_branch(self._config.branch, refs)
-        return {
-            ref: commit
-            for ref, commit in refs.items()
-            if ref == self._branch or ref.startswith(self._version_prefixes)
-        }
+        prefixes = (f"refs/heads/{self._config.branch or ''}", *self._version_prefixes)
+        return {ref: commit for ref, commit in refs.items() if ref.startswith(prefixes)}
 
     def update(self) -> None:
         """Fetch what has changed. While another process does, wait only for a first revision."""
@@ -68,7 +71,7 @@ class Clone:
         if not offered or (stamp.exists() and stamp.read_text() == state and self.tip()):
             return
         stamp.unlink(missing_ok=True)
-        self._prepare(is_sha256=len(offered[self._branch]) == 64, lock=lock)
+        self._prepare(is_sha256=len(max(offered.values())) == 64, lock=lock)
         self._fetch(lock)
         stamp.write_text(state)
 

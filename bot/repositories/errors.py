@@ -51,6 +51,7 @@ _FIXES = {
         "The server answered with a web page, such as a single-sign-on page: use the clone "
         "address as `url`, and an access token as `secret`."
     ),
+    r"find remote ref head": "The server has no default branch: set `branch`.",
     r"'origin' does not appear": "Install git 2.31 or later.",
     r"not found|does not appear to be a git repository": (
         "The server has no such repository, or hides it from this login: check `url` and `secret`."

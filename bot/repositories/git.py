@@ -28,6 +28,7 @@ _UNATTENDED = {
     "SSH_ASKPASS_REQUIRE": "never",
 }
 _SETTINGS = {
+    "core.fsmonitor": "false",
     "core.hooksPath": os.devnull,
     "credential.helper": "",  # The machine's helpers can prompt, and erase what a server refuses.
     "gc.autoDetach": "false",

@@ -3,7 +3,9 @@
 import os
 from pathlib import Path
 
-from bot.repositories.errors import GitRefusedError, RepositoryError, missing_branch
+from bot.locate.selection import Selection
+from bot.locate.trees import GitTree, open_tree
+from bot.repositories.errors import RepositoryError, missing_branch
 from bot.repositories.git import Git
 from bot.repositories.versions import commit_of_branch
 
@@ -15,16 +17,14 @@ class InPlace:
         self._branch = branch
 
     def is_git(self) -> bool:
-        """False for a plain folder, also one that lies untracked in some work tree."""
-        try:
-            prefix = self.git.run("rev-parse", "--show-prefix").strip()
-        except GitRefusedError:
-            return False
-        return not prefix or self.git.find("HEAD:./") is not None
+        return isinstance(open_tree(self.folder, Selection()), GitTree)
 
     def tip(self) -> str | None:
         if not (os.access(self.folder, os.R_OK | os.X_OK) and self.folder.is_dir()):
-            raise RepositoryError(f"Cannot read the folder {self.folder}: correct `path`.")
+            raise RepositoryError(
+                f"Cannot read the folder {self.folder}: correct `path`, and name any folder inside "
+                "a mirror as `subfolder`."
+            )
         if not self.is_git():
             if self._branch:
                 raise RepositoryError(f"{self.folder} is not a git repository: remove `branch`.")

@@ -7,6 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from bot.locate import Locator
+from bot.report import Report
 from bot.repositories import RepositoryError
 from tests.repositories.projects import commit, git
 
@@ -82,6 +84,26 @@ def test_a_renamed_default_branch_is_followed(project, server, repository):
     refreshed(clone)
     git(project, "branch", "-m", "trunk")
     assert commit(project) == refreshed(clone)
+
+
+def test_a_server_without_a_default_branch_names_its_branches(project, server, repository):
+    git(project, "symbolic-ref", "HEAD", "refs/heads/unborn")
+    with pytest.raises(RepositoryError, match=r"no default branch.*such as main"):
+        repository(url=server.url).check()
+
+
+def test_the_locator_searches_a_release_in_a_subfolder_of_a_clone(
+    project, server, repository, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("MANDELBOT_CACHE_DIR", str(tmp_path / "cache"))
+    git(project, "tag", "v1")
+    commit(project, "src/socket.py")
+    clone = repository(url=server.url, subfolder="src", versions=["v{version}"], history_depth=1)
+    clone.refresh()
+    locator, report = Locator(clone.path), Report("1", "The socket has the wrong size")
+    for version, paths in (("1", {"pool.py"}), ("2", {"pool.py", "socket.py"})):
+        suspects = locator.locate(report, revision=clone.revision_for(version))
+        assert {suspect.path for suspect in suspects} == paths
 
 
 def test_the_configured_branch_is_followed(project, server, repository):

@@ -45,8 +45,9 @@ def test_a_plain_folder_has_no_revision(project, repository, tmp_path, place):
     assert "plain folder" in folder.check()
 
 
-def test_a_repository_without_commits_has_nothing_to_search(empty_project, repository):
-    assert not repository(path=empty_project).refresh()
+def test_a_mirror_without_commits_has_nothing_to_search(repository, tmp_path):
+    git(tmp_path, "init", "--bare", "mirror")
+    assert not repository(path=tmp_path / "mirror").refresh()
 
 
 @pytest.mark.parametrize(

@@ -31,6 +31,8 @@ def parse_source(path: str, content: bytes) -> ParsedSource:
     language = language_of(path)
     if language == TEXT or len(content) > MAX_PARSED_BYTES:
         return ParsedSource(TEXT)
+    if b"\r" in content and content.count(b"\r") > 2 * content.count(b"\n"):
+        content = content.replace(b"\r", b"\n")  # Grammars end a line comment only at a line feed.
     if language == "python" and len(set(_DEEP_INDENT.findall(content))) > _MAX_DEEP_INDENTS:
         return ParsedSource(TEXT)
     if language == "c" and _CPP_ONLY.search(content):  # Both languages name their headers *.h.

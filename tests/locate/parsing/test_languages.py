@@ -141,7 +141,7 @@ end""",
 
 
 @pytest.mark.parametrize("path", SAMPLES)
-@pytest.mark.parametrize(("start", "line_end"), [("", "\n"), ("\ufeff", "\r\n")])
+@pytest.mark.parametrize(("start", "line_end"), [("", "\n"), ("\ufeff", "\r\n"), ("", "\r")])
 def test_a_program_is_read_in_full_however_it_was_saved(path, start, line_end):
     text, expected = SAMPLES[path]
     content = (start + text.replace("\n", line_end)).encode()
