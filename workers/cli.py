@@ -11,6 +11,8 @@ from bot.cli.options import config_option
 if TYPE_CHECKING:
     from bot.config.settings import Config
 
+_QUEUES = ("analysis", "publish", "slow")
+
 
 def _configured(config_path: Path, log_level: int = logging.INFO) -> "Config":
     from bot.config.loading import load_config
@@ -68,3 +70,32 @@ def demo() -> None:
     logs.configure("text", logging.WARNING)
     click.echo("These reports are invented. The code that they speak of is real.\n", err=True)
     click.echo(run_demo())
+
+
+@click.command()
+@config_option
+def scheduler(config_path: Path) -> None:
+    """Poll the trackers, and hand what is due to the workers."""
+    from workers.cluster import run_scheduler
+
+    run_scheduler(_configured(config_path))
+
+
+@click.command()
+@config_option
+@click.option(
+    "--queue",
+    "queues",
+    type=click.Choice(_QUEUES),
+    multiple=True,
+    default=_QUEUES,
+    help="Take work from this queue only. May be repeated.",
+)
+@click.option(
+    "--concurrency", type=click.IntRange(1), default=2, show_default=True, help="Processes."
+)
+def worker(config_path: Path, queues: tuple[str, ...], concurrency: int) -> None:
+    """Analyze, publish and index, as a Celery worker."""
+    from workers.cluster import run_worker
+
+    raise click.exceptions.Exit(run_worker(_configured(config_path), queues, concurrency))

@@ -11,8 +11,8 @@ from functools import partial
 from apscheduler.executors.pool import ThreadPoolExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
 
+from bot.errors import MandelbotError
 from bot.store import polls
-from bot.store.database import DatabaseUnavailableError
 from workers.jobs.poll import poll
 from workers.runtime import Runtime
 
@@ -49,7 +49,7 @@ def scheduled(
     stop: threading.Event,
     after_poll: Callable[[], object],
     *jobs: tuple[Callable[[], object], float],
-) -> Iterator[BackgroundScheduler]:
+) -> Iterator[None]:
     """Polls each tracker, and runs each job at its interval in seconds, while the block lasts."""
 
     def poll_once(tracker: str) -> None:
@@ -68,16 +68,16 @@ def scheduled(
     make_polls_due(runtime)
     scheduler.start()
     try:
-        yield scheduler
+        yield
     finally:
         stop.set()
         scheduler.shutdown()
 
 
 def outlasting(job: Callable[[], object], stop: threading.Event) -> None:
-    """Runs a job that will be run again, and so can sit out a restart of the database."""
+    """Runs a job that will be run again, and so can sit out a restart of the database or the broker."""
     try:
         job()
-    except DatabaseUnavailableError as error:
+    except MandelbotError as error:
         log.warning("%s", error)
         stop.wait(_REST_SECONDS)

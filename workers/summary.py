@@ -3,8 +3,9 @@
 from collections import Counter
 from textwrap import indent
 
+from bot.printable import one_line
 from bot.store import activity, health, outbox
-from bot.store.contents import describe, one_line
+from bot.store.contents import describe
 from bot.store.notices import count, notices
 from bot.store.tables import Record, WriteKind, WriteState
 from workers.runtime import Runtime

@@ -1,71 +1,31 @@
 """Commands that steer the service. They change rows in the database; the service does the rest."""
 
 import getpass
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from bot.cli.options import config_option
+from bot.cli.steering import (
+    chosen_projects,
+    chosen_trackers,
+    find_ticket,
+    opened,
+    project_option,
+    since_option,
+    tracker_option,
+)
 from bot.errors import InputError, MandelbotError
+from bot.printable import one_line
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
 
-    from bot.config.projects import ProjectConfig
-    from bot.config.settings import Config
-    from bot.store.database import Database
-    from bot.store.tables import Record
 
 _LISTED = 50
-_UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _NEXT = "The running service, or the next `mandelbot run --once`, will do it."
-
-
-def _moment(_: click.Context, __: click.Parameter, text: str) -> datetime:
-    now = datetime.now(UTC)
-    try:
-        if span := re.fullmatch(
-            r"(\d+) ?(m(?:in(?:utes?)?)?|h(?:ours?)?|d(?:ays?)?|w(?:eeks?)?)", text
-        ):
-            return now - timedelta(**{_UNITS[span[2][0]]: int(span[1])})
-        moment = datetime.fromisoformat(text).astimezone(UTC)
-    except (ValueError, OverflowError):
-        raise click.BadParameter("write 30m, 12h, 7d, 2w, 2026-03-31 or 2026-03-31T14:00") from None
-    if moment > now:
-        raise click.BadParameter("that is in the future")
-    return moment
-
-
-_since = click.option(
-    "--since",
-    required=True,
-    callback=_moment,
-    metavar="WHEN",
-    help="How long ago (30m, 12h, 7d, 2w), or an ISO date or time, local unless it has a zone.",
-)
-_tracker = click.option("--tracker", help="Only this tracker of the config.")
-_project = click.option("--project", help="Only this project.")
-
-
-@contextmanager
-def opened(config_path: Path) -> Iterator[tuple["Config", "Database"]]:
-    from bot.config.loading import load_config
-    from bot.store import polls
-    from bot.store.database import Database
-
-    config = load_config(config_path)
-    database = Database.open(config)
-    try:
-        with database.connect() as connection:
-            polls.register(connection, config)
-        yield config, database
-    finally:
-        database.close()
 
 
 @click.command()
@@ -92,15 +52,15 @@ def resume(config_path: Path) -> None:
 @click.command()
 @click.argument("ticket", required=False)
 @config_option
-@_tracker
+@tracker_option
 def retry(ticket: str | None, config_path: Path, tracker: str | None) -> None:
     """Queue what was parked, for one TICKET or all, and try a refused login once more."""
     from bot.store import decisions
 
     with opened(config_path) as (config, database), database.transaction() as connection:
-        names = _trackers(config, tracker)
+        names = chosen_trackers(config, tracker)
         if ticket:
-            entry = _find(connection, names, ticket)
+            entry = find_ticket(connection, names, ticket)
             queued = decisions.retry(connection, entry.tracker, entry.id)
         else:
             queued = sum(decisions.retry(connection, name) for name in names)
@@ -112,15 +72,15 @@ def retry(ticket: str | None, config_path: Path, tracker: str | None) -> None:
 
 @click.command()
 @config_option
-@_since
-@_tracker
-@_project
+@since_option
+@tracker_option
+@project_option
 def backfill(config_path: Path, since: datetime, tracker: str | None, project: str | None) -> None:
     """Triage the open tickets filed since a given time, in each project's present mode."""
     from bot.store import polls
 
     with opened(config_path) as (config, database), database.transaction() as connection:
-        for chosen in _projects(config, tracker, project):
+        for chosen in chosen_projects(config, tracker, project):
             polls.request_backfill(connection, chosen, since.timestamp())
             click.echo(f"{chosen.name} ({chosen.mode}): backfill from {since:%F %H:%M} UTC.")
     click.echo(_NEXT)
@@ -128,9 +88,9 @@ def backfill(config_path: Path, since: datetime, tracker: str | None, project: s
 
 @click.command()
 @config_option
-@_since
-@_tracker
-@_project
+@since_option
+@tracker_option
+@project_option
 def undo(config_path: Path, since: datetime, tracker: str | None, project: str | None) -> None:
     """Take back the labels that the bot has set since a given time. Comments stay."""
     from bot.store import decisions, gates
@@ -139,7 +99,7 @@ def undo(config_path: Path, since: datetime, tracker: str | None, project: str |
     with opened(config_path) as (config, database), database.transaction() as connection:
         undone = sum(
             decisions.undo(connection, chosen, since.timestamp(), getpass.getuser())
-            for chosen in _projects(config, tracker, project)
+            for chosen in chosen_projects(config, tracker, project)
         )
         when = (
             "Writes are paused: `mandelbot resume` first."
@@ -155,15 +115,14 @@ def undo(config_path: Path, since: datetime, tracker: str | None, project: str |
 @click.command()
 @click.argument("action", type=click.Choice(["show", "release", "discard"]), default="show")
 @config_option
-@_tracker
+@tracker_option
 def flood(action: str, config_path: Path, tracker: str | None) -> None:
     """Show the tickets held as a flood, release them for triage, or discard them."""
     from bot.store import floods, health
-    from bot.store.contents import one_line
     from bot.store.notices import count
 
     with opened(config_path) as (config, database), database.connect() as connection:
-        names = _trackers(config, tracker)
+        names = chosen_trackers(config, tracker)
         if action == "show":
             held = [r for n in names for r in health.tickets_in(connection, n, "held", _LISTED)]
             lines = (one_line(f"{row.key}  {row.summary or '(restricted)'}") for row in held)
@@ -178,7 +137,7 @@ def flood(action: str, config_path: Path, tracker: str | None) -> None:
 @click.command()
 @click.argument("ticket", required=False)
 @config_option
-@_tracker
+@tracker_option
 @click.option("--reject", is_flag=True, help="Turn the writes down instead.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 def approve(
@@ -186,15 +145,15 @@ def approve(
 ) -> None:
     """List what awaits approval, or show one TICKET's writes and approve them."""
     from bot.store import decisions, outbox
-    from bot.store.contents import describe, digest, one_line
+    from bot.store.contents import describe, digest
 
     with opened(config_path) as (config, database):
         with database.connect() as connection:
-            names = _trackers(config, tracker)
+            names = chosen_trackers(config, tracker)
             if ticket is None:
                 click.echo("\n".join(_awaiting(connection, names)) or "Nothing awaits approval.")
                 return
-            entry = _find(connection, names, ticket)
+            entry = find_ticket(connection, names, ticket)
             writes = [w for w in outbox.of_ticket(connection, entry.id) if w.state == "review"]
         if not writes:
             raise InputError(f"nothing awaits approval on {entry.key}")
@@ -212,7 +171,6 @@ def approve(
 
 def _awaiting(connection: "Connection", trackers: list[str]) -> list[str]:
     from bot.store import health
-    from bot.store.contents import one_line
 
     rows = [
         r for name in trackers for r in health.writes_in(connection, name, "review", 2 * _LISTED)
@@ -221,35 +179,3 @@ def _awaiting(connection: "Connection", trackers: list[str]) -> list[str]:
         row.ticket: f"{row.key}  {row.summary}  ({row.reason or 'review mode'})" for row in rows
     }
     return [one_line(note) for note in notes.values()]
-
-
-def _trackers(config: "Config", name: str | None) -> list[str]:
-    from bot.config.problems import suggest
-
-    if name is not None and name not in config.trackers:
-        raise InputError(f'the config has no tracker "{name}": {suggest(name, config.trackers)}')
-    return [name] if name else list(config.trackers)
-
-
-def _projects(config: "Config", tracker: str | None, name: str | None) -> list["ProjectConfig"]:
-    from bot.config.problems import suggest
-
-    projects = [p for each in _trackers(config, tracker) for p in config.projects_of(each)]
-    chosen = [p for p in projects if name is None or p.name.casefold() == name.casefold()]
-    if not chosen:
-        hint = suggest(name or "", [project.name for project in projects])
-        raise InputError(f"the config has no such project: {hint}")
-    return chosen
-
-
-def _find(connection: "Connection", trackers: list[str], ticket: str) -> "Record":
-    from bot.store import ledger
-    from bot.trackers import ticket_id_in
-
-    key = ticket_id_in(ticket)
-    found = [entry for name in trackers if (entry := ledger.find(connection, name, key))]
-    if not found:
-        raise InputError(f"the bot has not seen a ticket {key}")
-    if len(found) > 1:
-        raise InputError(f"several trackers have a ticket {key}: choose one with --tracker")
-    return found[0]

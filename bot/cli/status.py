@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bot.cli.control import opened
 from bot.cli.options import config_option
+from bot.cli.steering import opened
+from bot.printable import one_line
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
@@ -26,7 +27,6 @@ def status(config_path: Path) -> None:
     The exit status is 1 if a tracker's last poll failed.
     """
     from bot.store import health
-    from bot.store.contents import one_line
     from bot.store.notices import notices
 
     with opened(config_path) as (config, database), database.connect() as connection:

@@ -7,6 +7,7 @@ from typing import Any
 
 from bot.comment import Audience, Comment
 from bot.posting.plan import Plan
+from bot.printable import one_line
 from bot.store.tables import Record, WriteKind
 
 
@@ -40,8 +41,3 @@ def describe(write: Record) -> str:
     readers = " ".join(filter(None, (comment.audience.kind, comment.audience.name)))
     text = "\n".join(map(one_line, comment.text.split("\n")))
     return f"comment, {readers}{one_line(note)}\n{indent(text, '  | ', lambda _: True)}"
-
-
-def one_line(text: str) -> str:
-    """Keeps a reporter's control characters away from the admin's terminal."""
-    return "".join(character if character.isprintable() else " " for character in text)

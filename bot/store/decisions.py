@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from sqlalchemy import Connection, case, select, update
+from sqlalchemy import Connection, case, func, select, update
 
 from bot.config.projects import ProjectConfig
 from bot.errors import InputError
@@ -72,8 +72,7 @@ def retry(connection: Connection, tracker: str, ticket: int | None = None) -> in
     """Queues what is parked: one ticket's rows, or all of the tracker's."""
     unparked = case(
         (tickets.c.arrived_at.is_(None), TicketState.OLD.value),
-        (tickets.c.verdict_id.is_(None), TicketState.WAITING.value),
-        else_=TicketState.DONE.value,
+        else_=func.coalesce(tickets.c.outcome, TicketState.WAITING.value),
     )
     count = 0
     for table, column, state in ((tickets, "id", unparked), (_writes, "ticket", WriteState.QUEUED)):

@@ -84,5 +84,5 @@ def resume(connection: Connection) -> bool:
     return connection.execute(delete(pauses)).rowcount > 0
 
 
-def current_pause(connection: Connection) -> "Record | None":
+def current_pause(connection: Connection) -> Record | None:
     return connection.execute(select(pauses).order_by(pauses.c.id)).first()

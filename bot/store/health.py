@@ -49,7 +49,7 @@ class TrackerHealth:
 @dataclass(frozen=True, slots=True)
 class Health:
     now: float
-    pause: "Record | None"
+    pause: Record | None
     trackers: dict[str, TrackerHealth]
 
 

@@ -48,7 +48,7 @@ class Queue:
         """Latest first, so that a new ticket never waits behind a backlog."""
         return list(connection.scalars(self.due_statement, {"name": tracker, "limit": limit}))
 
-    def claim(self, connection: Connection, row_id: int, seconds: float) -> "Record | None":
+    def claim(self, connection: Connection, row_id: int, seconds: float) -> Record | None:
         """None if the row is not due. Counts the attempt now: a crash leaves no later chance."""
         values = {"row": row_id, "seconds": seconds, "lease": token_hex(8)}
         return connection.execute(self._claim, values).one_or_none()

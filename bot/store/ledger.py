@@ -10,7 +10,7 @@ from bot.report import Report
 from bot.store import gates
 from bot.store.clock import NOW
 from bot.store.leases import AFRESH, Queue
-from bot.store.tables import Record, TicketState, feedback, outbox, tickets, verdicts
+from bot.store.tables import Record, TicketState, WriteKind, feedback, outbox, tickets, verdicts
 
 QUEUE = Queue(tickets, gates.MAY_READ)
 
@@ -95,24 +95,30 @@ def request_plan(connection: Connection, row_id: int, verdict_id: int) -> None:
     connection.execute(_REQUEST, {"row": row_id, "verdict_id": verdict_id, "is_requested": True})
 
 
-def forget_content(connection: Connection, row_id: int) -> None:
-    """Erases all that came from a ticket's text. What was posted stays on record."""
+def erase_content(connection: Connection, ids: Sequence[int]) -> None:
+    """Erases all that came from these tickets' text. What was posted stays on record."""
     erased = dict.fromkeys(("summary", "description", "additions", "components", "verdict_id"))
-    connection.execute(_UPDATE, {"row": row_id, "is_restricted": True, **erased})
-    comments = (outbox.c.ticket == row_id) & (outbox.c.kind == "comment")
-    connection.execute(update(outbox).where(comments).values(content=None))
+    connection.execute(update(tickets).where(tickets.c.id.in_(ids)).values(erased))
+    writes = update(outbox).where(outbox.c.ticket.in_(ids))
+    connection.execute(writes.values(verdict_id=None))
+    connection.execute(writes.where(outbox.c.kind == WriteKind.COMMENT).values(content=None))
     for table in (verdicts, feedback):
-        connection.execute(delete(table).where(table.c.ticket == row_id))
+        connection.execute(delete(table).where(table.c.ticket.in_(ids)))
 
 
-def find(connection: Connection, tracker: str, key: str) -> "Record | None":
+def restrict(connection: Connection, row_id: int) -> None:
+    connection.execute(_UPDATE, {"row": row_id, "is_restricted": True})
+    erase_content(connection, [row_id])
+
+
+def find(connection: Connection, tracker: str, key: str) -> Record | None:
     named = (tickets.c.tracker == tracker) & tickets.c.key.in_({key, key.upper()})
     return connection.execute(select(tickets).where(named)).first()
 
 
 def _look_up(
     connection: Connection, tracker: str, seen: Sequence[Sighting]
-) -> Iterator[tuple[Sighting, "Record | None"]]:
+) -> Iterator[tuple[Sighting, Record | None]]:
     latest = list({sighting.ticket_id: sighting for sighting in seen}.values())
     for start in range(0, len(latest), _IDS_PER_QUERY):
         part = latest[start : start + _IDS_PER_QUERY]

@@ -22,7 +22,7 @@ _OF_TICKET = select(outbox).where(outbox.c.ticket == bindparam("ticket")).order_
 _SUBJECT = (
     select(
         tickets.c["ticket_id", "project", "filed_at", "is_undone", "additions"],
-        verdicts.c["label", "probabilities", "evidence", "files"],
+        verdicts.c["label", "probabilities", "evidence", "files", "related"],
         tickets.c.verdict_id,
         trackers.c.account,
     )

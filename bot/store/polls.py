@@ -52,7 +52,7 @@ def request_backfill(connection: Connection, project: ProjectConfig, since: floa
     hasten(connection, project.tracker)
 
 
-def claim(connection: Connection, tracker: str, seconds: float) -> "Record | None":
+def claim(connection: Connection, tracker: str, seconds: float) -> Record | None:
     # Asked several times a second: reading first leaves SQLite's write lock alone.
     if not connection.scalar(_IS_DUE, {"tracker": tracker}):
         return None

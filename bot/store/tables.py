@@ -13,6 +13,7 @@ from sqlalchemy import (
     ForeignKey,
     Index,
     Integer,
+    LargeBinary,
     MetaData,
     Row,
     Table,
@@ -23,7 +24,7 @@ from sqlalchemy import (
 
 from bot.store.clock import NOW
 
-Record: TypeAlias = "Row[*tuple[Any, ...]]"
+Record: TypeAlias = Row[*tuple[Any, ...]]
 
 
 class TicketState(StrEnum):
@@ -50,6 +51,7 @@ class WriteState(StrEnum):
 class WriteKind(StrEnum):
     LABELS = "labels"
     COMMENT = "comment"
+    COMPONENT = "component"
     UNDO = "undo"
 
 
@@ -138,6 +140,7 @@ tickets = _work_table(
     Column("is_requested", Boolean, nullable=False, default=False),  # Plan it, changed or not.
     Column("is_undone", Boolean, nullable=False, default=False),
     Column("is_restricted", Boolean, nullable=False, default=False),
+    Column("outcome", Text),  # The last of "done" and "skipped": parking does not erase it.
     Column("verdict_id", _ID),
     Column("components", _JSON),
     Column("summary", UserText),
@@ -160,6 +163,7 @@ verdicts = Table(
     Column("probabilities", _JSON, nullable=False),
     Column("evidence", _JSON, nullable=False),
     Column("files", _JSON, nullable=False),
+    Column("related", _JSON),
     Index("verdicts_by_ticket", "ticket"),
     sqlite_autoincrement=True,
 )
@@ -210,4 +214,30 @@ feedback = Table(
     Column("source", Text, nullable=False),  # "tracker" or "review".
     Column("by_automation", Boolean, nullable=False, default=False),
     Index("feedback_identity", "ticket", "label", "applies", "author", "given_at", unique=True),
+)
+
+past_projects = Table(
+    "past_projects",
+    metadata,
+    Column("tracker", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("version", BigInteger, nullable=False, default=0),
+    Column("synced_at", Double),
+)
+
+past_tickets = Table(
+    "past_tickets",
+    metadata,
+    Column("id", _ID, primary_key=True),
+    Column("tracker", Text, nullable=False),
+    Column("project", Text, nullable=False),
+    Column("version", BigInteger, nullable=False),
+    Column("digest", BigInteger),
+    Column("ticket_id", Text),
+    Column("filed_at", Double),
+    Column("components", _JSON),
+    Column("terms", LargeBinary),
+    Index("past_tickets_identity", "tracker", "ticket_id", unique=True),
+    Index("past_tickets_changes", "tracker", "project", "version", "digest", "id"),
+    sqlite_autoincrement=True,
 )

@@ -61,7 +61,7 @@ def _record_feedback(runtime: Runtime, entry: Record, found: Watched) -> None:
 
 
 def _is_settled(entry: Record, found: Watched) -> bool:
-    if entry.is_requested or entry.state not in (TicketState.DONE, TicketState.SKIPPED):
+    if entry.is_requested or entry.outcome is None:
         return False
     updated = found.ticket.updated
     is_stale = updated is not None and updated.timestamp() - entry.arrived_at > _FRESH_SECONDS
@@ -70,7 +70,7 @@ def _is_settled(entry: Record, found: Watched) -> bool:
 
 def _needs_new_plan(entry: Record, found: Watched, additions: str, last: Record) -> bool:
     ticket, project = found.ticket, found.project
-    if entry.is_requested or entry.state == TicketState.SKIPPED or entry.project != project.name:
+    if entry.is_requested or entry.outcome != TicketState.DONE or entry.project != project.name:
         return True
     if last.corrected_by:
         return False
@@ -99,6 +99,7 @@ def _triage(
             **_facts(found),
             **ledger.kept_text(found.ticket.report, additions),
             "reason": intended.no_comment_because,
+            "outcome": TicketState.DONE,
             "verdict_id": verdict_id,
             "is_requested": False,
             "is_undone": False,
@@ -110,17 +111,15 @@ def _triage(
 
 
 def _leave(runtime: Runtime, entry: Record, found: Watched) -> list[int]:
-    is_skipped = entry.state == TicketState.SKIPPED
-    state = TicketState.SKIPPED if is_skipped else TicketState.DONE
     with runtime.database.connect() as connection:
         if entry.project != found.project.name:
             outbox.withdraw(connection, entry.id, "it moved to another project")
-        ledger.QUEUE.finish(connection, entry, state, reason=entry.reason, **_facts(found))
+        ledger.QUEUE.finish(connection, entry, entry.outcome, reason=entry.reason, **_facts(found))
     return []
 
 
 def _skip(runtime: Runtime, entry: Record, exclusion: Exclusion) -> list[int]:
-    skipped = {"reason": exclusion.reason, "is_requested": False}
+    skipped = {"outcome": TicketState.SKIPPED, "reason": exclusion.reason, "is_requested": False}
     with runtime.database.transaction() as connection:
         ledger.QUEUE.finish(connection, entry, TicketState.SKIPPED, **skipped)
         exclusion.apply(connection, entry.id)

@@ -55,6 +55,9 @@ class _Publication:
             self._carry_out_plan(found)
 
     def undo(self) -> None:
+        if not self.subject.is_undone:
+            self._finish(WriteState.CANCELLED, "the ticket has been triaged again since")
+            return
         ticket = scope.read(self.runtime, self.write.tracker, self.subject)
         if isinstance(ticket, Exclusion):
             self._exclude(ticket)

@@ -1,6 +1,6 @@
 """Whether the bot may act on a ticket as it is now. Asked before analysis and before each write."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
 
@@ -20,7 +20,7 @@ class Exclusion:
 
     def apply(self, connection: Connection, ticket: int) -> None:
         if self.is_confidential:
-            ledger.forget_content(connection, ticket)
+            ledger.restrict(connection, ticket)
         outbox.withdraw(connection, ticket, self.reason)
 
 
@@ -39,11 +39,12 @@ def read(runtime: Runtime, tracker: str, entry: Record) -> Ticket | Exclusion:
     except TicketGoneError:
         client.log_in()  # With a dead token, every ticket looks gone.
         return Exclusion("it was deleted, or the bot may no longer see it", is_confidential=True)
-    if ticket.project is None or ticket.labels is None:
-        raise UnavailableError("the tracker's reply left out the ticket's project or labels")
-    filed, is_server = ticket.report.created, runtime.config.trackers[tracker].kind != "folder"
-    is_another = filed and entry.filed_at and abs(filed.timestamp() - entry.filed_at) > 1
-    if is_server and is_another:
+    if runtime.config.trackers[tracker].kind == "folder":
+        return replace(ticket, project=entry.project, labels=ticket.labels or frozenset())
+    if None in (ticket.project, ticket.labels, ticket.is_open):
+        raise UnavailableError("the tracker left out the ticket's project, labels or status")
+    filed = ticket.report.created
+    if filed and entry.filed_at and abs(filed.timestamp() - entry.filed_at) > 1:
         return Exclusion("its id now belongs to another ticket")
     return ticket
 
@@ -53,8 +54,7 @@ def examine(runtime: Runtime, tracker: str, entry: Record) -> Watched | Exclusio
     if isinstance(ticket, Exclusion):
         return ticket
     is_restricted = ticket.is_restricted is not False
-    is_folder = runtime.config.trackers[tracker].kind == "folder"
-    project = runtime.config.project(tracker, entry.project if is_folder else ticket.project)
+    project = runtime.config.project(tracker, ticket.project)
     if project is None:
         return Exclusion("it is no longer in a watched project", is_restricted)
     reason = skip_reason(ticket, project)

@@ -11,6 +11,32 @@ _ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 def upgrade() -> None:
     op.create_table(
+        "past_projects",
+        sa.Column("tracker", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("version", sa.BigInteger(), nullable=False),
+        sa.Column("synced_at", sa.Double()),
+        sa.PrimaryKeyConstraint("tracker", "name"),
+    )
+    op.create_table(
+        "past_tickets",
+        sa.Column("id", _ID, nullable=False),
+        sa.Column("tracker", sa.Text(), nullable=False),
+        sa.Column("project", sa.Text(), nullable=False),
+        sa.Column("version", sa.BigInteger(), nullable=False),
+        sa.Column("digest", sa.BigInteger()),
+        sa.Column("ticket_id", sa.Text()),
+        sa.Column("filed_at", sa.Double()),
+        sa.Column("components", sa.JSON()),
+        sa.Column("terms", sa.LargeBinary()),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(
+        "past_tickets_changes", "past_tickets", ["tracker", "project", "version", "digest", "id"]
+    )
+    op.create_index("past_tickets_identity", "past_tickets", ["tracker", "ticket_id"], unique=True)
+    op.create_table(
         "pauses",
         sa.Column("id", _ID, nullable=False),
         sa.Column("paused_by", sa.Text(), nullable=False),
@@ -58,6 +84,7 @@ def upgrade() -> None:
         sa.Column("is_requested", sa.Boolean(), nullable=False),
         sa.Column("is_undone", sa.Boolean(), nullable=False),
         sa.Column("is_restricted", sa.Boolean(), nullable=False),
+        sa.Column("outcome", sa.Text()),
         sa.Column("verdict_id", _ID),
         sa.Column("components", sa.JSON()),
         sa.Column("summary", sa.Text()),
@@ -175,6 +202,7 @@ def upgrade() -> None:
         sa.Column("probabilities", sa.JSON(), nullable=False),
         sa.Column("evidence", sa.JSON(), nullable=False),
         sa.Column("files", sa.JSON(), nullable=False),
+        sa.Column("related", sa.JSON()),
         sa.ForeignKeyConstraint(
             ["ticket"],
             ["tickets.id"],

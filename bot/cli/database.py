@@ -1,0 +1,55 @@
+"""`mandelbot database`."""
+
+from datetime import datetime
+from pathlib import Path
+
+import click
+
+from bot.cli.options import config_option
+from bot.cli.steering import opened, past_moment
+from bot.errors import InputError
+
+
+@click.group()
+def database() -> None:
+    """Prune the database, or move it to PostgreSQL."""
+
+
+@database.command()
+@config_option
+@click.option(
+    "--before",
+    default="90d",
+    show_default=True,
+    callback=past_moment,
+    metavar="WHEN",
+    help="How long ago (30d, 12w), or an ISO date.",
+)
+def prune(config_path: Path, before: datetime) -> None:
+    """Erase the text and verdicts of old tickets. What was posted stays on record."""
+    from bot.store import upkeep
+    from bot.store.notices import count
+
+    with opened(config_path) as (_, store):
+        click.echo(f"Pruned {count(upkeep.prune(store, before.timestamp()), 'ticket')}.")
+
+
+@database.command()
+@config_option
+def move(config_path: Path) -> None:
+    """Copy the state folder's SQLite file, whole, into the config's empty PostgreSQL database."""
+    from contextlib import closing
+
+    from bot.store import upkeep
+    from bot.store.database import Database, default_url
+
+    with opened(config_path) as (config, target):
+        url = default_url(config)
+        if config.database is None:
+            raise InputError(f"{config_path}: set `database` to the PostgreSQL URL to move to")
+        if not Path(url.database or "").exists():
+            raise InputError(f"there is nothing to move: {url.database} does not exist")
+        with closing(Database(url)) as source:
+            copied = upkeep.move(source, target)
+    click.echo(f"Copied {sum(copied.values()):,} rows, {copied['tickets']:,} of them tickets.")
+    click.echo(f"{url.database} is now paused, and can be deleted.")

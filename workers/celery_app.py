@@ -1,0 +1,121 @@
+"""The jobs as Celery tasks. A message holds one row's id, so losing or repeating it is harmless."""
+
+import logging
+import multiprocessing
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+from celery import Celery, signals
+from kombu.exceptions import KombuError
+from redis import RedisError
+
+from bot.config.section import Secret
+from bot.config.settings import Config
+from bot.errors import ConfigError, MandelbotError
+from bot.redaction import redact
+from workers.jobs.analyze import analyze
+from workers.jobs.publish import publish
+from workers.runner import prepare
+from workers.runtime import Runtime
+
+_SOCKET_SECONDS = 5
+_INDEXING_SECONDS = 4 * 3600
+_TASKS = {"analysis": "analyze", "publish": "publish", "slow": "index"}
+
+log = logging.getLogger(__name__)
+
+
+class BrokerUnavailableError(MandelbotError):
+    pass
+
+
+def queue_name(queue: str) -> str:
+    return f"mandelbot.{queue}"
+
+
+def create_app(config: Config) -> Celery:
+    app = Celery("mandelbot", set_as_current=False)
+    app.conf.update(_settings(config))
+    runtime = cache(lambda: Runtime(config))  # First called by a task, so after the fork.
+
+    def analyze_task(row_id: int) -> None:
+        with _left_to_the_sweeper():
+            enqueue(app, "publish", analyze(runtime(), row_id))
+
+    def publish_task(write_id: int) -> None:
+        with _left_to_the_sweeper():
+            publish(runtime(), write_id)
+
+    def index_task() -> None:
+        prepare(runtime())
+
+    app.task(analyze_task, name="analyze", shared=False)
+    app.task(publish_task, name="publish", shared=False)
+    app.task(index_task, name="index", shared=False, time_limit=_INDEXING_SECONDS)
+    return app
+
+
+def enqueue(app: Celery, queue: str, ids: Iterable[int | None]) -> None:
+    with _reaching_the_broker():
+        for row_id in ids:
+            arguments = () if row_id is None else (row_id,)
+            app.tasks[_TASKS[queue]].apply_async(arguments, queue=queue_name(queue))
+
+
+def is_empty(app: Celery, queue: str) -> bool:
+    with _reaching_the_broker(), app.pool.acquire(block=True) as connection:
+        return not connection.default_channel.queue_declare(queue_name(queue)).message_count
+
+
+def _settings(config: Config) -> dict[str, Any]:
+    url = config.broker.reveal() if isinstance(config.broker, Secret) else config.broker
+    if not (url or "").startswith(("redis://", "rediss://")):
+        raise ConfigError('broker: set it to a URL such as "redis://HOST:6379/0"')
+    return {
+        "broker_url": url,
+        "broker_connection_max_retries": None,
+        "broker_connection_retry_on_startup": True,
+        "broker_transport_options": {
+            "socket_connect_timeout": _SOCKET_SECONDS,
+            "socket_timeout": _SOCKET_SECONDS,
+            "max_retries": 0,
+        },
+        "task_publish_retry": False,
+        "task_ignore_result": True,
+        "task_time_limit": config.timing.kill_seconds,
+        "worker_prefetch_multiplier": 1,
+        "worker_enable_remote_control": False,
+        "worker_redirect_stdouts": False,
+    }
+
+
+@contextmanager
+def _reaching_the_broker() -> Iterator[None]:
+    try:
+        yield
+    except (KombuError, RedisError, OSError) as error:
+        raise BrokerUnavailableError(f"cannot use the broker: {redact(str(error))}") from None
+
+
+@contextmanager
+def _left_to_the_sweeper() -> Iterator[None]:
+    """While the database or the broker is away, the row stays due or falls due again."""
+    try:
+        yield
+    except MandelbotError as error:
+        log.warning("%s", error)
+
+
+def _keep_our_logging(**_: object) -> None:
+    """With a receiver for this signal, Celery sets up no handlers, which would not redact."""
+
+
+def _allow_children(**_: object) -> None:
+    """Indexing parses in a pool of processes, which a daemon may not start."""
+    multiprocessing.current_process().daemon = False
+
+
+signals.setup_logging.connect(_keep_our_logging)
+signals.worker_process_init.connect(_allow_children)

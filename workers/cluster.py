@@ -1,0 +1,73 @@
+"""The service on several machines: one process schedules, any number work."""
+
+import logging
+import threading
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+
+from bot.config.settings import Config
+from bot.errors import ConfigError
+from bot.store import ledger, outbox
+from workers.jobs.sweep import sweep
+from workers.runner import prepare
+from workers.runtime import Runtime
+from workers.scheduler import TICK_SECONDS, scheduled, stop_on_signal
+
+try:
+    from workers.celery_app import create_app, enqueue, is_empty, queue_name
+except ModuleNotFoundError as error:
+    raise ConfigError(f"{error.name} is missing: pip install 'mandelbot[cluster]'") from None
+
+_BATCH = 200
+_INDEX_EVERY_SECONDS = 300
+
+log = logging.getLogger(__name__)
+
+
+def run_scheduler(config: Config) -> None:
+    app, runtime = create_app(config), Runtime(config)
+    stop, dispatching = stop_on_signal(), threading.Lock()
+
+    def dispatch() -> None:
+        # Only an empty queue is refilled. Redis then stays small however long workers are away,
+        # and needs no record of what it was given: after a flush it is simply empty again.
+        with dispatching:
+            for name, queue in (("analysis", ledger.QUEUE), ("publish", outbox.QUEUE)):
+                if sweep(runtime, queue, 1) and is_empty(app, name):
+                    enqueue(app, name, sweep(runtime, queue, _BATCH))
+
+    def refresh_indexes() -> None:
+        if config.repositories and is_empty(app, "slow"):
+            enqueue(app, "slow", [None])
+
+    jobs = (dispatch, TICK_SECONDS), (refresh_indexes, _INDEX_EVERY_SECONDS)
+    with scheduled(runtime, stop, dispatch, *jobs):
+        log.info("scheduling")
+        stop.wait()
+
+
+def run_worker(config: Config, queues: Sequence[str], concurrency: int) -> int:
+    """Returns the exit status."""
+    app = create_app(config)
+    # In a process of its own, so that the one that forks holds no connection and no model.
+    with ProcessPoolExecutor(1, get_context("fork")) as pool:
+        pool.submit(_get_ready, config, "analysis" in queues).result()
+    worker = app.Worker(
+        queues=[queue_name(queue) for queue in queues],
+        concurrency=concurrency,
+        quiet=True,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+    )
+    log.info("working on: %s", ", ".join(queues))
+    worker.start()
+    return int(worker.exitcode or 0)
+
+
+def _get_ready(config: Config, analyzes: bool) -> None:
+    runtime = Runtime(config)
+    if analyzes:
+        prepare(runtime)
+    runtime.database.close()
