@@ -95,8 +95,8 @@ def foreign_reply(response: Response, product: str) -> TrackerError:
             f"{host} answered with a web page, most likely single-sign-on: {_SIGN_ON_FIX}"
         )
     return _unsure(response.request)(
-        f"{host} does not answer as {product}'s REST API does (HTTP {status}): "
-        f"set `url` to the address of {product}'s front page"
+        f"{host} does not answer as the REST API of {product} (HTTP {status}): "
+        f"set `url` to the address of the tracker's front page"
     )
 
 

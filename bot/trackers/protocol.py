@@ -33,6 +33,12 @@ class Tracker(Protocol):
     def changed_since(self, project: str, since: datetime) -> Iterator[Ticket]:
         """Every ticket changed at or after `since`. The description may be left out."""
 
+    def past_tickets(self, project: str, since: datetime) -> Iterator[Ticket]:
+        """As `changed_since`, with the public descriptions, in few requests."""
+
+    def components(self, project: str) -> list[str]:
+        """The names that a ticket can be given now."""
+
     def read(self, ticket_id: str) -> Ticket:
         """The ticket as it is now, by id or key, with its public description."""
 
@@ -44,6 +50,9 @@ class Tracker(Protocol):
 
     def change_labels(self, ticket_id: str, add: Collection[str], remove: Collection[str]) -> None:
         """Idempotent, and leaves every other label as it is."""
+
+    def set_component(self, ticket_id: str, name: str) -> None:
+        """Idempotent. Replaces the ticket's components, and leaves its assignee."""
 
     def find_comment(self, ticket_id: str) -> str | None:
         """The id of a comment that the bot's account wrote and that carries the marker."""

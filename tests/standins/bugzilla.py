@@ -106,7 +106,7 @@ class Bugzilla(Site):
         }[what]
 
     def _get_products(self, request):
-        components = [{"name": name} for name in self.components]
+        components = [{"name": n, "is_active": n != "Old"} for n in (*self.components, "Old")]
         names = [name for name in self.projects if name.lower() == request.get("names").lower()]
         return {"products": [{"name": name, "components": components} for name in names]}
 
@@ -136,8 +136,8 @@ class Bugzilla(Site):
             "last_change_time": _time(record.updated),
             "status": "RESOLVED" if record.closed else "CONFIRMED",
             "is_open": not record.closed,
-            "resolution": "FIXED" if record.closed else "",
-            "dupe_of": None,
+            "resolution": "DUPLICATE" if record.duplicate_of else "FIXED" if record.closed else "",
+            "dupe_of": record.duplicate_of and int(record.duplicate_of),
             "groups": ["security"] if record.restricted else [],
         }
 
@@ -157,10 +157,16 @@ class Bugzilla(Site):
         page = itertools.islice(filter(self._is_visible, found), limit)
         return {"bugs": [_only(request, self._bug(record)) for record in page]}
 
-    def _get_comments(self, _request, bug_id):
+    def _get_comments(self, request, bug_id):
+        ids = [bug_id, *request.listed("ids")]
+        return {"bugs": {each: {"comments": self._comments(each)} for each in ids}, "comments": {}}
+
+    def _comments(self, bug_id):
         record = self._find(bug_id)
-        first = Remark("0", record.reporter, record.created, record.description)
-        comments = [
+        first = Remark(
+            "0", record.reporter, record.created, record.description, record.description_audience
+        )
+        return [
             {
                 "id": int(remark.id),
                 "count": count,
@@ -172,7 +178,6 @@ class Bugzilla(Site):
             for count, remark in enumerate([first, *record.remarks])
             if self.is_insider or remark.audience == PUBLIC
         ]
-        return {"bugs": {bug_id: {"comments": comments}}, "comments": {}}
 
     def _attachment(self, file):
         return {
@@ -211,6 +216,9 @@ class Bugzilla(Site):
         add, remove = set(verbs.get("add", ())), set(verbs.get("remove", ()))
         if unknown := (add | remove) - self.keywords:
             raise _error(404, 51, f"There is no keyword named '{min(unknown)}'.")
+        if (component := request.body.get("component", record.component)) not in self.components:
+            raise _error(404, 51, f"There is no component named '{component}'.")
+        self.edit(bug_id, by="bot", component=component)
         known = len(record.events)
         whiteboard = request.body.get("whiteboard", record.whiteboard).strip()
         self.edit(bug_id, by="bot", whiteboard=whiteboard, labels=(record.labels | add) - remove)

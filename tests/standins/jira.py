@@ -10,7 +10,10 @@ from tests.standins.server import Reply
 from tests.standins.site import INSIDERS, PUBLIC, HttpError, Site
 
 _ZONE = timezone(timedelta(hours=2))
-_JQL = re.compile(r'project = "(\w+)"(?: AND updated >= (-?\d+))?(?: AND id > (\d+))? ORDER BY id')
+_JQL = re.compile(
+    r'project = "(\w+)" AND (?:updated >= (\d+)|resolution is EMPTY)'
+    r"(?: AND id > (\d+))? ORDER BY id"
+)
 _API = "/rest/api/[23]"
 _ISSUE = _API + "/issue/([^/]+)"
 _INTERNAL = {"key": "sd.public.comment", "value": {"internal": True}}
@@ -73,7 +76,8 @@ class _Jira(Site):
     def _myself(self, _request):
         if not self._is_known:
             raise HttpError(401, {"message": "Client must be authenticated.", "status-code": 401})
-        return self._user("bot")
+        groups = [{"name": a.name} for a in self.audiences if a.kind == "group"]
+        return {**self._user("bot"), "groups": {"items": groups}}
 
     def _server_info(self, _request):
         return {
@@ -125,12 +129,19 @@ class _Jira(Site):
             "status": {"name": category.title(), "statusCategory": {"key": category}},
             "resolution": {"name": "Done"} if record.closed else None,
             "security": {"name": "Embargoed"} if record.restricted else None,
+            "issuelinks": [self._duplicate_link(record)] if record.duplicate_of else [],
             "description": self._body(request, record.description),
             "environment": self._body(request, record.environment),
             "attachment": [self._attachment(file) for file in record.files],
         }
         wanted = {name: fields[name] for name in request.listed("fields") if name in fields}
         return {"id": record.id, "key": self.key(record.id), "fields": wanted}
+
+    def _duplicate_link(self, record):
+        return {
+            "type": {"name": "Duplicate"},
+            "outwardIssue": {"key": self.key(record.duplicate_of)},
+        }
 
     def _attachment(self, file):
         return {
@@ -192,7 +203,10 @@ class _Jira(Site):
         return [{"field": field, "fromString": old, "toString": new} for field, old, new in rows]
 
     def _update(self, request, id_or_key):
-        record, verbs = self._find(id_or_key), request.body["update"]["labels"]
+        record = self._find(id_or_key)
+        if "fields" in request.body:
+            return self._set_component(record, *request.body["fields"]["components"])
+        verbs = request.body["update"]["labels"]
         if not (self.may_edit and self.labels_on_screen):
             message = "Field 'labels' cannot be set. It is not on the appropriate screen."
             raise HttpError(400, {"errorMessages": [], "errors": {"labels": message}})
@@ -200,6 +214,12 @@ class _Jira(Site):
         if any(" " in label for label in add):
             raise _error(400, "A label cannot contain spaces.")
         self.edit(record.id, by="bot", add=add, remove=remove)
+        return Reply(204)
+
+    def _set_component(self, record, component):
+        if component["name"] not in self.components:
+            raise _error(400, f"Component name '{component['name']}' is not valid")
+        self.edit(record.id, by="bot", component=component["name"])
         return Reply(204)
 
     def _comment(self, request, remark):

@@ -66,7 +66,9 @@ class Record:
     environment: str | None
     created: datetime
     updated: datetime
+    description_audience: Audience = PUBLIC
     closed: bool = False
+    duplicate_of: str | None = None
     labels: frozenset[str] = frozenset()
     whiteboard: str = ""
     remarks: list[Remark] = field(default_factory=list)
@@ -90,7 +92,7 @@ class Site(Faults):
         super().__init__()
         self.token = "Zk3stand1nT0kenQ8w7e6r5t4y3u2i1o0pAsDfGh"
         self.bot = self.account("bot")
-        self.projects = {"DEMO", "OTHER"}
+        self.projects = {"DEMO", "OTHER", "Tools, old"}
         self.page_cap = 10_000
         self.may_edit = self.sees_restricted = True
         self.requests, self.writes = [], 0

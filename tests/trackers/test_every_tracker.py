@@ -86,3 +86,19 @@ def test_users_text_stays_text_and_mentions_nobody(site, tracker):
     ticket_id = site.file("Markup")
     tracker.post_comment(ticket_id, Comment("\n".join(lines), links=(link,)))
     assert site.comments(ticket_id)[0].text.splitlines() == lines
+
+
+def test_past_tickets_come_with_their_descriptions(site, tracker):
+    since = tracker.log_in().server_time
+    filed = {
+        site.file(f"Report {number}", f"Text {number}"): f"Text {number}" for number in range(3)
+    }
+    found = {t.id: t.report.description for t in tracker.past_tickets(site.project, since)}
+    assert filed.items() <= found.items()
+
+
+def test_a_ticket_can_be_given_another_current_component(site, tracker):
+    ticket_id, _ = site.file("Misplaced"), site.file("Placed", component="UI")
+    assert sorted(tracker.components(site.project)) == ["Core", "UI"]
+    tracker.set_component(ticket_id, "UI")
+    assert tracker.read(ticket_id).components == ("UI",)

@@ -19,6 +19,7 @@ from bot.trackers.errors import (
 from bot.trackers.failures import foreign_reply, general_failure, json_object, quote
 from bot.trackers.gateway import Gateway
 
+_VERSION = "/rest/version"
 _LOGIN_CODES = {300, 301, 305, 306, 307, 410}
 _GONE_CODES = {100, 101, 102}
 _INTERNAL_CODES = {-32000, 100500}  # an unexpected server error, such as a locked database
@@ -57,7 +58,7 @@ class BugzillaClient:
 
     def _sign(self, request: PreparedRequest, key: str) -> None:
         url = urlsplit(request.url or "")
-        if url.path.endswith("/rest/version"):
+        if url.path.endswith(_VERSION):
             return  # needs no key, and its answer says where the key goes
         if (url.hostname or "").endswith(".redhat.com"):
             request.headers["Authorization"] = f"Bearer {key}"
@@ -78,7 +79,9 @@ def _failure_in(response: Response) -> TrackerError | None:
     body = json_object(response)
     if body is not None and body.get("error") and "code" in body:
         return _coded_failure(body["code"], quote(str(body.get("message"))))
-    return None if body and response.ok else foreign_reply(response, "Bugzilla")
+    if not (body and response.ok) or (response.url.endswith(_VERSION) and "version" not in body):
+        return foreign_reply(response, "Bugzilla")
+    return None
 
 
 def _coded_failure(code: int, message: str) -> TrackerError:

@@ -18,6 +18,7 @@ from bot.trackers.errors import LoginError, RefusedError, TicketGoneError
 from bot.trackers.protocol import Change, Login
 
 PAGE_SIZE = 500
+_DESCRIPTIONS_AT_ONCE = 100
 _BUG_FIELDS = (
     *("id", "summary", "product", "component", "version", "type", "severity", "groups"),
     *("creator", "assigned_to", "whiteboard", "keywords", "creation_time", "last_change_time"),
@@ -29,41 +30,63 @@ class BugzillaTracker:
     def __init__(self, config: BugzillaConfig) -> None:
         self.client = BugzillaClient(config)
         self._config = config
-        self._products: set[str] = set()
+        self._products: dict[str, str] = {}
         self._account: str | None = None
 
     def log_in(self) -> Login:
-        login = self._config.login
-        users = self.client.request("GET", "user", params={"match": login})["users"]
-        # Bugzilla takes a login in any letter case, but spells authors as they registered.
-        account = next((u["name"] for u in users if u["name"].lower() == login.lower()), login)
-        valid = self.client.request("GET", "valid_login", params={"login": account})
-        if not valid["result"]:
-            raise LoginError(f"the API key is not that of {login}: set `login` to the key's owner")
+        account = self._account or self._config.login
+        if not self._owns_key(account):
+            # Bugzilla takes a login in any letter case, but spells authors as they registered.
+            users = self.client.request("GET", "user", params={"match": account})["users"]
+            account = next((u["name"] for u in users if u["name"].lower() == account.lower()), "")
+            if not (account and self._owns_key(account)):
+                raise LoginError(
+                    f"the API key is not that of {self._config.login}: set `login` to its owner"
+                )
         self._account = account
         return Login(account, datetime.fromisoformat(self.client.request("GET", "time")["db_time"]))
 
-    def components(self, product: str) -> list[str]:
-        """Also proves that the product exists: a search in one that does not looks merely empty."""
-        fields = ["name", "components.name"]
-        found = self.client.call(lambda api: api.product_get(names=product, include_fields=fields))
+    def _owns_key(self, login: str) -> bool:
+        return bool(self.client.request("GET", "valid_login", params={"login": login})["result"])
+
+    def components(self, project: str) -> list[str]:
+        return [part["name"] for part in self._product(project)["components"] if part["is_active"]]
+
+    def _product(self, name: str) -> Any:
+        fields = ["name", "components.name", "components.is_active"]
+        found = self.client.call(lambda api: api.product_get(names=name, include_fields=fields))
         if not found:
             raise RefusedError(
-                f"Bugzilla shows no product {product!r} to {self._config.login}: "
+                f"Bugzilla shows no product {name!r} to {self._config.login}: "
                 "check the project's `name` and the account's groups"
             )
-        if found[0]["name"] != product:
-            raise RefusedError(f"set the project's `name` to {found[0]['name']!r}, as in Bugzilla")
-        return [component["name"] for component in found[0]["components"]]
+        return found[0]
 
     def changed_since(self, project: str, since: datetime) -> Iterator[Ticket]:
-        if project not in self._products:
-            self.components(project)
-            self._products.add(project)
+        for bugs in self._pages(project, since):
+            yield from map(ticket_from_bugzilla, bugs)
+
+    def past_tickets(self, project: str, since: datetime) -> Iterator[Ticket]:
+        for bugs in self._pages(project, since):
+            for start in range(0, len(bugs), _DESCRIPTIONS_AT_ONCE):
+                yield from self._described(bugs[start : start + _DESCRIPTIONS_AT_ONCE])
+
+    def _described(self, bugs: list[dict[str, Any]]) -> list[Ticket]:
+        first, *others = (bug["id"] for bug in bugs)
+        query = {"ids": others, "include_fields": "count,text,is_private"}
+        try:
+            found = self.client.request("GET", f"bug/{first}/comment", params=query)["bugs"]
+        except TicketGoneError:  # one was restricted since the search, which fails them all
+            return [ticket for bug in bugs for ticket in self._described([bug])] if others else []
+        return [_with_description(bug, found[str(bug["id"])]["comments"]) for bug in bugs]
+
+    def _pages(self, project: str, since: datetime) -> Iterator[list[dict[str, Any]]]:
+        if project not in self._products:  # a search in an unknown product looks merely empty
+            self._products[project] = self._product(project)["name"]
         last = 0
         # A short page proves nothing: the server may have a lower cap of its own.
-        while bugs := self._page(project, since, last):
-            yield from (ticket_from_bugzilla(bug.get_raw_data()) for bug in bugs)
+        while bugs := self._page(self._products[project], since, last):
+            yield [bug.get_raw_data() for bug in bugs]
             last = bugs[-1].id
 
     def _page(self, product: str, since: datetime, after: int) -> Any:
@@ -82,7 +105,7 @@ class BugzillaTracker:
 
     def read(self, ticket_id: str) -> Ticket:
         bug = self._bug(ticket_id, _BUG_FIELDS)
-        return ticket_from_bugzilla({**bug, "comments": self._comments(str(bug["id"]))[:1]})
+        return _with_description(bug, self._comments(str(bug["id"])))
 
     def read_additions(self, ticket: Ticket) -> str:
         listing = self.client.call(lambda api: api.get_attachments(ticket.id, None, None, "data"))
@@ -127,6 +150,9 @@ class BugzillaTracker:
         change = reply["bugs"][0]["changes"].get("whiteboard")
         return str(change["removed"]) if change else text
 
+    def set_component(self, ticket_id: str, name: str) -> None:
+        self.client.call(lambda api: api.update_bugs(_checked(ticket_id), {"component": name}))
+
     def find_comment(self, ticket_id: str) -> str | None:
         return marked_by(self._own_account(), self._remarks(ticket_id))
 
@@ -168,6 +194,10 @@ def _checked(ticket_id: str) -> str:
     if not re.fullmatch(r"\w[\w.-]*", ticket_id, re.ASCII):
         raise TicketGoneError(f"{ticket_id!r} is not a bug's number or alias")
     return ticket_id
+
+
+def _with_description(bug: dict[str, Any], comments: list[Any]) -> Ticket:
+    return ticket_from_bugzilla({**bug, "comments": [c for c in comments[:1] if _is_public(c)]})
 
 
 def _is_public(item: dict[str, Any]) -> bool:

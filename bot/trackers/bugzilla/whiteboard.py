@@ -49,8 +49,15 @@ def rewrite(current: str, base: str, edit: TagEdit, write: Callable[[str], str])
         replaced = write(wanted)
         if replaced == current:
             return
-        edit, base, current = edit.joined_with(current, replaced), replaced, wanted
+        # A second collision that changed only tags must not undo the first one's words.
+        if base == current or _words(replaced) != _words(current):
+            base = replaced
+        edit, current = edit.joined_with(current, replaced), wanted
     raise UnavailableError("someone keeps changing the whiteboard")
+
+
+def _words(whiteboard: str) -> list[str]:
+    return TagEdit(frozenset(), frozenset(whiteboard_tags(whiteboard))).apply(whiteboard).split()
 
 
 def overwritten(revisions: Sequence[Revision], bot: str, edit: TagEdit) -> Revision | None:

@@ -24,6 +24,7 @@ class Result(BaseModel):
     summary: str
     labels: list[str] = []
     """People may correct these."""
+    component: str | None = None
     comment: str | None = None
     history: list[Change] = []
 
@@ -50,6 +51,12 @@ class FolderTracker:
             except RefusedError:
                 yield entry.ticket  # `read` says what is wrong with it
 
+    def past_tickets(self, project: str, since: datetime) -> Iterator[Ticket]:
+        return (entry.ticket for entry in self._inbox.scan() if not entry.error)
+
+    def components(self, project: str) -> list[str]:
+        return sorted({name for e in self._inbox.scan() for name in e.ticket.components or ()})
+
     def read(self, ticket_id: str) -> Ticket:
         entry = self._inbox.find(ticket_id)
         if entry.error:
@@ -69,6 +76,10 @@ class FolderTracker:
             new = (old - set(remove)) | set(add)
             result.labels = sorted(new)
             result.history += _difference(ACCOUNT, datetime.now(UTC), old, new)
+
+    def set_component(self, ticket_id: str, name: str) -> None:
+        with self._editing(ticket_id) as result:
+            result.component = name
 
     def find_comment(self, ticket_id: str) -> str | None:
         ticket = self._inbox.find(ticket_id).ticket
@@ -93,8 +104,13 @@ class FolderTracker:
     def _with_result(self, ticket: Ticket) -> Ticket:
         if not (written := self._written(ticket)):
             return ticket
-        labels = (ticket.labels or frozenset()) | set(self._load(ticket).labels)
-        return replace(ticket, labels=labels, updated=max(written, ticket.updated or written))
+        result = self._load(ticket)
+        return replace(
+            ticket,
+            labels=(ticket.labels or frozenset()) | set(result.labels),
+            components=(result.component,) if result.component else ticket.components,
+            updated=max(written, ticket.updated or written),
+        )
 
     def _history(self, ticket: Ticket, result: Result) -> list[Change]:
         written = self._written(ticket)

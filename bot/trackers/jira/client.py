@@ -119,7 +119,8 @@ def _own_failure(response: Response) -> TrackerError | None:
         return LoginError(f"Jira refused the token: {_TOKEN_FIX}")
     if status == 204:
         return None
-    if json_object(response) is None:
+    body, is_greeting = json_object(response), response.ok and response.url.endswith("/serverInfo")
+    if body is None or (is_greeting and "versionNumbers" not in body):
         return foreign_reply(response, "Jira")
     if response.ok:
         return None

@@ -20,8 +20,8 @@ def plain(body: Any) -> str:
     return encodable(adf_to_text(body) if isinstance(body, dict) else body or "")
 
 
-def may_have_customers(fields: dict[str, Any]) -> bool:
-    return bool(fields["project"].get("projectTypeKey", "service_desk") == "service_desk")
+def may_have_customers(project: dict[str, Any]) -> bool:
+    return bool(project.get("projectTypeKey", "service_desk") == "service_desk")
 
 
 def remark(comment: dict[str, Any], has_customers: bool) -> Remark:

@@ -22,16 +22,16 @@ from bot.trackers.protocol import Change, Login
 MAX_COMMENT_CHARACTERS = 32_767
 _FIELDS = (
     "summary,project,issuetype,components,versions,reporter,assignee,labels,created,updated,"
-    "status,resolution,security,issuerestriction"
+    "status,resolution,security,issuerestriction,issuelinks"
 )
-_PERMISSIONS = ("BROWSE_PROJECTS", "EDIT_ISSUES", "ADD_COMMENTS")
+_WITH_DESCRIPTION = f"{_FIELDS},description"
 _AUDIENCE_IGNORED = 'Jira ignores the limit on who may read a comment: set the audience to "none"'
 
 
 class JiraTracker:
     def __init__(self, config: JiraConfig) -> None:
         self.client = JiraClient(config)
-        self._projects: set[str] = set()
+        self._keys: dict[str, str] = {}
         self._account: str | None = None
         self._ignores_audiences = False
 
@@ -40,35 +40,36 @@ class JiraTracker:
         now = datetime.fromisoformat(self.client.api.server_info()["serverTime"])
         return Login(self._account, now)
 
-    def permissions(self, project: str) -> dict[str, bool]:
-        """Also proves that the project exists: a search in one that does not can look empty."""
-        if project != project.upper():
-            raise RefusedError(f"set the project's `name` to its key in capitals, not {project!r}")
+    def project(self, key: str) -> dict[str, Any]:
         try:
-            reply = self.client.get(
-                "mypermissions", projectKey=project, permissions=",".join(_PERMISSIONS)
-            )
-            granted = {name: reply["permissions"][name]["havePermission"] for name in _PERMISSIONS}
+            return dict(self.client.get(f"project/{quote(key.upper(), safe='')}"))
         except TicketGoneError:
-            granted = {}
-        if not granted.get("BROWSE_PROJECTS"):
             raise RefusedError(
-                f"Jira shows no project {project} to the bot: check that the project's `name` is "
+                f"Jira shows no project {key} to the bot: check that the project's `name` is "
                 "its key, and give the account the Browse Projects permission"
-            )
-        return granted
+            ) from None
+
+    def components(self, project: str) -> list[str]:
+        parts = self.project(project)["components"]
+        return [part["name"] for part in parts if not part.get("archived")]
 
     def changed_since(self, project: str, since: datetime) -> Iterator[Ticket]:
-        if project not in self._projects:
-            self.permissions(project)
-            self._projects.add(project)
+        return self._search(project, since, _FIELDS)
+
+    def past_tickets(self, project: str, since: datetime) -> Iterator[Ticket]:
+        return self._search(project, since, _WITH_DESCRIPTION)
+
+    def _search(self, project: str, since: datetime, fields: str) -> Iterator[Ticket]:
+        if project not in self._keys:  # a search in an unknown project can look merely empty
+            self._keys[project] = self.project(project)["key"]
         # A quoted date would be read in the account's time zone, and to the minute.
-        jql = f"project = {json.dumps(project)} AND updated >= {int(since.timestamp() * 1000)}"
-        yield from map(self._ticket, search(self.client, jql, _FIELDS))
+        milliseconds = max(0, int(since.timestamp() * 1000))
+        jql = f'project = "{self._keys[project]}" AND updated >= {milliseconds}'
+        yield from map(self._ticket, search(self.client, jql, fields))
         self.client.api.myself()  # a token that died meanwhile would have cut the results short
 
     def read(self, ticket_id: str) -> Ticket:
-        return self._ticket(self.client.get(_issue(ticket_id), fields=f"{_FIELDS},description"))
+        return self._ticket(self.client.get(_issue(ticket_id), fields=_WITH_DESCRIPTION))
 
     def _ticket(self, issue: dict[str, Any]) -> Ticket:
         fields = issue["fields"]
@@ -81,7 +82,7 @@ class JiraTracker:
 
     def read_additions(self, ticket: Ticket) -> str:
         fields = self._fields(ticket.id, "project,environment,attachment")
-        remarks = self._remarks(ticket.id, records.may_have_customers(fields))
+        remarks = self._remarks(ticket.id, records.may_have_customers(fields["project"]))
         files = map(records.attachment, fields.get("attachment") or ())
         environment = records.plain(fields.get("environment"))
         return additions(ticket, remarks, files, self._download, environment)
@@ -107,6 +108,11 @@ class JiraTracker:
         if verbs:
             self.client.send("PUT", _issue(ticket_id), json={"update": {"labels": verbs}})
 
+    def set_component(self, ticket_id: str, name: str) -> None:
+        self.client.send(
+            "PUT", _issue(ticket_id), json={"fields": {"components": [{"name": name}]}}
+        )
+
     def find_comment(self, ticket_id: str) -> str | None:
         return marked_by(self._account or self.log_in().account, self._remarks(ticket_id))
 
@@ -117,8 +123,8 @@ class JiraTracker:
             raise RefusedError(
                 f"Jira takes no comment of {size:,} characters: shorten the template"
             )
-        has_customers = records.may_have_customers(self._fields(ticket_id, "project"))
-        limits = audience_limits(comment.audience, has_customers)
+        has_customers = records.may_have_customers(self._fields(ticket_id, "project")["project"])
+        limits = _audience_limits(comment.audience, has_customers)
         if limits and self._ignores_audiences:
             raise RefusedError(_AUDIENCE_IGNORED)
         path = f"{_issue(ticket_id)}/comment"
@@ -139,7 +145,7 @@ class JiraTracker:
         return (records.remark(comment, has_customers) for comment in comments)
 
 
-def audience_limits(audience: Audience, has_customers: bool) -> dict[str, Any]:
+def _audience_limits(audience: Audience, has_customers: bool) -> dict[str, Any]:
     """The parts of a new comment that say who may read it. Customers never may."""
     limits: dict[str, Any] = {}
     if has_customers:

@@ -1,0 +1,170 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bot.comment import MARKER, Audience, Comment
+from bot.trackers.errors import LoginError, RefusedError, UnavailableError
+from bot.trackers.jira.markup import to_adf, to_wiki
+from tests.standins.rendering import show_adf, show_wiki
+from tests.standins.server import Reply
+
+
+def on(*kinds):
+    return pytest.mark.parametrize("site", kinds, indirect=True)
+
+
+in_both = on("jira-cloud", "jira-dc")
+MARKUP = st.lists(
+    st.sampled_from([*"[]{}!*_-+^~?|#()\\&;:PD. \n", "h1", "bq", "&#91;", "https://"])
+)
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(MARKUP.map("".join))
+def test_any_text_shows_as_it_is_in_wiki_markup(text):
+    assert show_wiki(to_wiki(Comment(text))) == text
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(MARKUP.map("".join))
+def test_any_text_makes_a_valid_document(text):
+    assert show_adf(to_adf(Comment(text + MARKER))).split() == (text + MARKER).split()
+
+
+def test_only_the_bots_own_addresses_become_links():
+    comment = Comment("https://a.example/x_y https://b.example", links=("https://a.example/x_y",))
+    assert to_wiki(comment) == "[https://a.example/x_y] https&#58;//b.example"
+    ours, theirs = to_adf(comment)["content"][0]["content"]
+    assert ours["marks"] == [{"type": "link", "attrs": {"href": "https://a.example/x_y"}}]
+    assert "marks" not in theirs
+
+
+@in_both
+def test_the_limit_on_a_comments_length_counts_its_escapes(site, tracker):
+    with pytest.raises(RefusedError, match="shorten"):
+        tracker.post_comment(site.file("Leak"), Comment("_\n" * 12_000))
+
+
+@in_both
+def test_comments_and_history_are_read_to_their_last_page(site, tracker):
+    ticket_id, site.page_cap = site.file("Leak"), 2
+    for number in range(5):
+        site.say(ticket_id, "Me too")
+        site.edit(ticket_id, add=[f"label{number}"])
+    assert tracker.post_comment(ticket_id, Comment(MARKER)) == tracker.find_comment(ticket_id)
+    assert tracker.history(ticket_id)[-1].added == {"label4"}
+
+
+@in_both
+def test_a_label_change_is_one_request_of_verbs(site, tracker):
+    tracker.change_labels(site.file("Leak"), ["new"], ["old"])
+    assert site.last_request.body == {"update": {"labels": [{"remove": "old"}, {"add": "new"}]}}
+
+
+@in_both
+def test_labels_that_are_not_on_the_screen_are_refused_with_jiras_reason(site, tracker):
+    site.labels_on_screen = False
+    with pytest.raises(RefusedError, match="appropriate screen"):
+        tracker.change_labels(site.file("Leak"), ["leak"], [])
+
+
+@in_both
+@pytest.mark.parametrize("audience", [Audience("insiders"), Audience("group", "strangers")])
+def test_an_audience_that_cannot_be_had_is_refused_and_not_made_public(site, tracker, audience):
+    ticket_id = site.file("Leak")
+    with pytest.raises(RefusedError):
+        tracker.post_comment(ticket_id, Comment(MARKER, audience=audience))
+    assert site.comments(ticket_id) == []
+
+
+@in_both
+@pytest.mark.parametrize("audience", [Audience(), Audience("role", "Developers")])
+def test_service_management_comments_are_always_internal(site, tracker, audience):
+    ticket_id, site.project_type = site.file("Leak"), "service_desk"
+    tracker.post_comment(ticket_id, Comment(MARKER, audience=audience))
+    (comment,) = site.comments(ticket_id)
+    assert comment.sent["properties"] == [{"key": "sd.public.comment", "value": {"internal": True}}]
+
+
+@in_both
+def test_an_internal_note_is_never_read(site, tracker):
+    ticket_id, site.project_type, site.private = (
+        site.file("Leak"),
+        "service_desk",
+        Audience("insiders"),
+    )
+    site.say(ticket_id, "Internal", private=True)
+    site.say(ticket_id, "Shared")
+    assert tracker.read_additions(tracker.read(ticket_id)) == "Shared"
+
+
+@on("jira-service", "jira-dc")
+def test_a_comment_that_came_out_public_is_deleted_and_is_the_last(site, tracker):
+    ticket_id, site.obeys_audiences = site.file("Leak"), False
+    for _ in range(2):
+        with pytest.raises(RefusedError, match="ignores"):
+            tracker.post_comment(ticket_id, Comment(MARKER, audience=site.private))
+    assert site.comments(ticket_id) == []
+    assert [method for method, _ in site.requests if method != "GET"] == ["POST", "DELETE"]
+
+
+@in_both
+@pytest.mark.parametrize(
+    ("status", "reason", "fix"),
+    [(200, "AUTHENTICATED_FAILED", "refused the token"), (403, "AUTHENTICATION_DENIED", "locked")],
+)
+def test_a_failed_login_is_read_from_its_header_and_not_repeated(
+    site, tracker, status, reason, fix
+):
+    tracker.log_in()
+    site.requests.clear()
+    headers = {"X-Seraph-LoginReason": reason, "Set-Cookie": "session=c00kie"}
+    site.fail_next(Reply(status, {"issues": []}, headers))
+    with pytest.raises(LoginError, match=fix) as raised:
+        tracker.read("DEMO-1")
+    assert "c00kie" not in str(raised.value)
+    assert len(site.requests) == 1
+
+
+@on("jira-cloud")
+def test_a_page_token_that_repeats_fails_the_poll(site, tracker):
+    list(tracker.changed_since(site.project, site.now()))
+    site.fail_next(Reply(200, {"issues": [], "nextPageToken": "again"}), times=2)
+    with pytest.raises(UnavailableError, match="same page"):
+        list(tracker.changed_since(site.project, site.now()))
+
+
+@on("jira-dc")
+def test_a_search_that_ends_before_its_total_fails_the_poll(site, tracker):
+    since, site.page_cap = site.now(), 1
+    _, second = site.file("First"), site.file("Second")
+    tickets = tracker.changed_since(site.project, since)
+    next(tickets)
+    site.move(second, "OTHER")
+    with pytest.raises(UnavailableError, match="moved"):
+        next(tickets)
+
+
+@on("jira-cloud")
+def test_an_apps_edit_is_told_from_a_persons(site, tracker):
+    ticket_id = site.file("Leak")
+    site.edit(ticket_id, add=["routed"], by="automation")
+    site.edit(ticket_id, remove=["routed"])
+    assert [change.by_automation for change in tracker.history(ticket_id)] == [True, False]
+
+
+@on("jira-cloud")
+@pytest.mark.parametrize(
+    ("fields", "is_restricted"),
+    [
+        ({}, None),
+        ({"security": None, "issuerestriction": {"issuerestrictions": {}}}, False),
+        ({"security": None, "issuerestriction": {"issuerestrictions": {"role": [{}]}}}, True),
+    ],
+)
+def test_cloud_says_in_two_ways_that_an_issue_is_restricted(site, tracker, fields, is_restricted):
+    tracker.log_in()
+    site.fail_next(
+        Reply(200, {"id": "1", "key": "DEMO-1", "fields": {"summary": "Leak", **fields}})
+    )
+    assert tracker.read("1").is_restricted is is_restricted

@@ -1,0 +1,67 @@
+"""The whole bot against a real Bugzilla. Collected only where one is configured."""
+
+import json
+import lzma
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from bot.comment import MARKER, Audience, Comment
+from bot.trackers.errors import RefusedError, TicketGoneError
+
+pytestmark = pytest.mark.parametrize("site", ["live"], indirect=True)
+
+
+def mandelbot(folder, *arguments):
+    command = [Path(sys.executable).with_name("mandelbot"), *arguments]
+    result = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout + result.stderr
+
+
+def test_an_outsider_neither_sees_restricted_bugs_nor_posts_privately(site, tmp_path):
+    key = {"env": "MANDELBOT_TEST_BUGZILLA_OUTSIDER_KEY"}
+    tracker = site.connect(tmp_path, login=site.account("outsider"), secret=key)
+    with pytest.raises(TicketGoneError):
+        tracker.read(site.file("Overflow", restricted=True))
+    ticket_id = site.file("Leak")
+    with pytest.raises(RefusedError, match="113"):
+        tracker.post_comment(ticket_id, Comment(MARKER, audience=Audience("insiders")))
+    assert tracker.find_comment(ticket_id) is None
+
+
+def test_twenty_real_reports_are_triaged_once(site, tmp_path):
+    data = Path(os.environ["MANDELBOT_TEST_DATA"], "localization", "zxing.jsonl.xz")
+    reports = [json.loads(line) for line in lzma.decompress(data.read_bytes()).splitlines()]
+    code = ["--repository", os.environ["MANDELBOT_TEST_ZXING"], "--show-paths"]
+    (tmp_path / "key").write_text(site.token)
+    mandelbot(
+        tmp_path, "init", site.url, site.project, "--login", site.bot, "--secret-file", "key", *code
+    )
+    config = tmp_path / "mandelbot.toml"
+    eager = config.read_text().replace('mode = "dry-run"', 'wait_minutes = 0\nmode = "auto"')
+    config.write_text(eager)
+    backlog = site.file("Memory grows with uptime until the server runs out of it")
+    said = mandelbot(tmp_path, "doctor") + mandelbot(tmp_path, "run", "--once")
+
+    filed = {site.file(report["summary"], report["description"]): report for report in reports}
+    said += mandelbot(tmp_path, "run", "--once") + mandelbot(tmp_path, "run", "--once")
+
+    labelled = [id_ for id_ in filed if site.labels(id_)]
+    comments = {id_: [comment.text for comment in site.comments(id_)] for id_ in filed}
+    helpful = [
+        id_
+        for id_, report in filed.items()
+        if any(path in text for path in report["fixed_files"] for text in comments[id_])
+    ]
+    commented = [texts for texts in comments.values() if texts]
+    print(f"{len(labelled)} labelled, {len(commented)} commented, {len(helpful)} name a fixed file")
+    assert len(filed) == 20
+    assert all(len(texts) == 1 and texts[0].endswith(MARKER) for texts in commented)
+    assert min(len(labelled), len(commented)) >= 10
+    assert len(helpful) >= 5
+    assert (site.labels(backlog), site.comments(backlog)) == (set(), [])
+    assert site.token not in said
