@@ -10,7 +10,7 @@ from bot.errors import InputError
 _MAX_LENGTH = 64
 _NUMBER = re.compile(r"\d++(?:[.,]\d++)?")
 _ORDER_UNSTATED = re.compile(r"(?<![\d/:-])(\d\d?)[/-](\d\d?)[/-]\d{2,4}\b")
-_YEAR_FIRST = re.compile(r"\d{4}")
+_YEAR_FIRST = re.compile(r"\D*+\d{4}")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 _NO_DATE = datetime(1, 1, 1, tzinfo=UTC)
 # Old Bugzillas name the server's zone instead of giving its offset.

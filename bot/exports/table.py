@@ -6,7 +6,6 @@ import logging
 from collections.abc import Iterator
 from datetime import datetime
 from functools import partial
-from itertools import islice
 from typing import NamedTuple
 
 from bot.errors import InputError
@@ -20,6 +19,7 @@ logger = logging.getLogger(__name__)
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN_LINES = 50
 _HEADER_WITHIN_CHARACTERS = 1_000_000
+_MAX_OPEN_QUOTES = 100
 _LARGEST_FIELD_LIMIT = 2**31 - 1
 
 
@@ -59,22 +59,33 @@ def read_table(text: str, header: Header, start: int, name: str) -> Iterator[Row
 
 
 def _records(text: str, header: Header, start: int) -> Iterator[_Record | BadRow]:
-    first_line = start + header.lines_above + 1
-    lines = islice(io.StringIO(text), header.lines_above + 1, None)
-    # Strict, or a quote left open would silently swallow the rows below it.
-    reader = csv.reader(lines, delimiter=header.separator, skipinitialspace=True, strict=True)
-    while True:
-        line = first_line + reader.line_num
-        try:
-            values = next(reader)
-        except StopIteration:
-            return
-        except csv.Error:
-            last = first_line + reader.line_num - 1
-            yield BadRow(line, None, f"a quote is misplaced or left open, up to line {last}")
-            continue
-        if any(map(str.strip, values)) and not header.columns.is_repeated_in(values):
+    lines = io.StringIO(text).readlines()
+    position = header.lines_above + 1
+    open_quotes = 0
+    while position < len(lines):
+        line = start + position
+        values, length = _split_record(lines, position, header.separator)
+        position += length
+        if values is None:
+            # Each may have been read to the end of the file, so their number is limited.
+            if (open_quotes := open_quotes + 1) > _MAX_OPEN_QUOTES:
+                raise InputError(f"by line {line}, {open_quotes} rows have a misplaced quote")
+            yield BadRow(line, None, "a quote is misplaced or left open")
+        elif any(map(str.strip, values)) and not header.columns.is_repeated_in(values):
             yield _Record(line, values)
+
+
+def _split_record(lines: list[str], position: int, separator: str) -> tuple[list[str] | None, int]:
+    """The cells of the record that starts at a line, and the number of its lines."""
+    rest = map(lines.__getitem__, range(position, len(lines)))
+    # Strict, or a quote left open would silently swallow the rows below it.
+    reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
+    try:
+        return next(reader), reader.line_num
+    except csv.Error:
+        # In a typed row such as `7,"Save" does nothing`, the quotes are part of the text.
+        typed = lines[position].rstrip("\n").split(separator)
+        return None if any(cell.count('"') % 2 for cell in typed) else typed, 1
 
 
 def _row(record: _Record, number: int, columns: Columns, dates: "_Dates") -> Row | BadRow:

@@ -49,10 +49,8 @@ def read_xml(text: str, start: int, name: str, *, was_utf8: bool) -> Iterator[Ro
 
 
 def _reports(text: str, start: int, was_utf8: bool) -> Iterator[Element]:
-    if not (root := _ROOT.search(text)):
+    if not _ROOT.search(text):
         raise InputError("it is XML or HTML, but not a Bugzilla or Jira XML export")
-    if "<!ENTITY" in text[: root.start()]:
-        raise InputError("it declares XML entities, which no tracker's export does")
     text = _ESCAPED_CONTROL.sub("", _CONTROL.sub("", text.lstrip()))
     events = etree.iterparse(
         io.BytesIO(text.encode(errors="surrogateescape")),
@@ -64,10 +62,19 @@ def _reports(text: str, start: int, was_utf8: bool) -> Iterator[Element]:
         huge_tree=True,  # Bugzilla's export holds whole attachments.
     )
     try:
-        yield from (element for _, element in events)
+        for _, element in events:
+            _refuse_entities(element)
+            yield element
     except etree.XMLSyntaxError as error:
         line = start - 1 + (error.lineno or 1)
         raise InputError(f"line {line} is not valid XML ({error.msg})") from error
+
+
+def _refuse_entities(element: Element) -> None:
+    """They are never expanded, so text that relied on them would have holes in it."""
+    declarations: Any = element.getroottree().docinfo.internalDTD
+    if declarations is not None and declarations.entities():
+        raise InputError("it declares XML entities, which no tracker's export does")
 
 
 def _row(element: Element, line: int) -> Row | BadRow:

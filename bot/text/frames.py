@@ -46,14 +46,14 @@ _SCRIPT = r"(?P<path>[^\s()]{1,300}?\.(?:[cm]?[jt]sx?|jsm|vue|html))(?:\?[^\s:()
 
 _JAVA = _Format(
     (".java", ".kt", ".scala", ".groovy", ".aj", "Native Method", "Unknown Source"),
-    r"(?:at\s++(?:[\w.@-]*+/){0,2}|(?<![\w$.]))(?P<name>[\w$]++\.[\w$.<>-]++)\s?\("
+    r"(?:at\s++(?:[\w.@-]*+/){0,2}|(?<![\w$.]))(?P<name>[\w$]++\.[\w$.<>-]{1,300}+)\s?\("
     r"(?:(?P<path>[\w$-]++\.(?:java|kts?|scala|groovy|aj))"
     rf"(?::\s?{_LINE}|\((?:Inlined )?Compiled Code\))?|Native Method|Unknown Source(?::\d++)?)\)"
-    r"(?: ~?\[[^\s\]]{1,100}+\])?",
+    r"(?: ~?\[[^\s\]]{1,100}+\])?(?:\s++\.\.\. ?\d++ (?:more|common frames omitted))?",
 )
 _JAVA_DEBUGGER = _Format(
     (") line: ",),
-    r"(?<![\w$.])(?:[\w$.]++\((?=[\w$.]++\)\.))?(?P<name>[\w$.]++\)?[\w$.<>]*+)"
+    r"(?<![\w$.<>])(?:[\w$.]++\((?=[\w$.]++\)\.))?(?P<name>[\w$.]++\)?[\w$.<>]*+)"
     rf"\([^()\n]{{0,300}}+\) line: (?:{_LINE}|not available)(?: \[native method\])?",
 )
 _PYTHON = _Format(
@@ -76,7 +76,8 @@ _GECKO = _Format(
 )
 _NATIVE = _Format(
     ("#0 ", "#1 ", "#2 "),
-    r"#(?P<depth>\d{1,4})\s++(?:0x[0-9a-fA-F]++\s++in\s++|(?=[\w:~]++ (?:\(|[\w./-]++:\d)))"
+    r"#(?P<depth>\d{1,4})\s++(?:0x[0-9a-fA-F]++\s++in\s++"
+    r"|(?=[\w:~]++ (?:\([^#]{0,400}?\)\s++at |[\w./-]++:\d)))"
     r"(?:\(anonymous namespace\)::)?(?P<name>[\w:~]++|\?\?)"
     r"(?:[^#]{0,400}?[\s)](?:at\s++)?"
     rf"(?P<path>{_PATH}{{1,300}}?\.(?:c|cc|cpp|cxx|h|hh|hpp|m|mm|rs|S)):{_LINE}(?::\d++)?"
@@ -90,15 +91,17 @@ _KERNEL = _Format(
     new_trace=r"[RE]IP\b|BUG:|WARNING:|INFO:",
 )
 _CSHARP = _Format(
-    (".cs:",),
-    r"\bat (?P<name>\w++\.[\w.`<>+]++)(?:\[[\w,]++\])? ?\([^()\n]{0,400}+\)"
+    (".cs:", "System."),
+    r"\bat (?P<name>[A-Z]\w*+(?:\.(?:[A-Z<][\w`<>+]*+|\.c?ctor))++)(?:\[[\w,]++\])? ?\([^()\n]{0,400}+\)"
     r"(?:(?: \[0x\w++\])? in (?P<path>(?:[A-Za-z]:)?[^:\n]{1,300}+)(?<=\.cs)"
     rf":(?:line )?{_LINE})?",
 )
 _GO = _Format(
     (".go:",),
-    r"(?<!\S)(?P<name>(?:panic|[\w/-]++\.[\w./-]*+)(?:\(\*?\w++(?:\[\.\.\.\])?\)[\w.]++)?)"
-    rf"(?:\([^()\n]{{0,300}}+\)| in goroutine \d++)?\s++(?P<path>{_PATH}++)(?<=\.go):{_LINE}"
+    r"(?<!\S)(?P<name>(?:panic|[\w/-]++\.[\w./-]*+)"
+    r"(?:\(\*?\w++(?:\[\.\.\.\])?\)[\w.]++)?)"
+    rf"(?:\([^()\n]{{0,300}}+\)| in goroutine \d++|(?=\n\t))"
+    rf"\s++(?P<path>{_PATH}++)(?<=\.go):{_LINE}"
     r"(?: \+0x[0-9a-f]++)?",
     new_trace="goroutine ",
 )

@@ -35,10 +35,12 @@ def is_english(prose: str) -> bool:
         return False
     words = [word.lower() for word in _WORD.findall(sample)]
     english = sum(word in _ENGLISH for word in words)
-    foreign = sum(word in _FOREIGN or not word.isascii() for word in words)
-    if foreign <= english or len(words) < _MIN_WORDS:
+    foreign = sum(word in _FOREIGN or not word[1:].isascii() for word in words)
+    if len(words) < _MIN_WORDS or english >= max(foreign, 1):
         return True
-    return not _mostly_unknown(words) and foreign < max(3, len(words) / 5)
+    if foreign >= max(3, len(words) / 5):
+        return False
+    return _unknown_share(words) <= (0.5 if foreign else 0.8)
 
 
 def _is_in_another_script(sample: str) -> bool:
@@ -46,8 +48,8 @@ def _is_in_another_script(sample: str) -> bool:
     return 4 * len(_OTHER_SCRIPT.findall(sample)) > len(_LATIN_LETTER.findall(sample))
 
 
-def _mostly_unknown(words: list[str]) -> bool:
+def _unknown_share(words: list[str]) -> float:
     import simplemma
 
     unknown = sum(word in _FOREIGN or not simplemma.is_known(word, "en") for word in words)
-    return unknown > len(words) / 2
+    return unknown / len(words)

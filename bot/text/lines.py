@@ -3,6 +3,8 @@
 import re
 from typing import Literal
 
+from bot.text.words import STOP_WORDS
+
 Kind = Literal["prose", "code", "logs"]
 
 _LOG = re.compile(
@@ -43,12 +45,16 @@ _MAX_STATEMENT_LENGTH = 120
 def kind_of(line: str) -> Kind:
     """For a line without white space at its ends."""
     if _LOG.match(line):
-        return "logs"
-    if _CODE.match(line) or line[-1] in "{}":
-        return "code"
-    if line[-1] == ";" and ("(" in line or "=" in line or line.count(" ") < 4):
-        return "code"
+        return "prose" if _is_mostly_sentences(line, share=1 / 4) else "logs"
+    if _CODE.match(line) or _ends_like_code(line):
+        return "prose" if _is_mostly_sentences(line, share=1 / 5) else "code"
     return "prose"
+
+
+def _ends_like_code(line: str) -> bool:
+    if line[-1] == ";":
+        return "(" in line or "=" in line or line.count(" ") < 4
+    return line[-1] in "{}"
 
 
 def split_run_on(line: str) -> list[str]:
@@ -65,6 +71,14 @@ def split_run_on(line: str) -> list[str]:
         pieces += [line[position:start], line[start:last]]
         position = last
     return [piece.strip() for piece in (*pieces, line[position:]) if piece.strip()]
+
+
+def _is_mostly_sentences(line: str, share: float) -> bool:
+    """A report without line breaks may open with an error or end in code, and yet be prose."""
+    if len(line) < _RUN_ON_LENGTH:
+        return False
+    words = line.split()
+    return sum(map(STOP_WORDS.__contains__, words)) > max(8, len(words) * share)
 
 
 def _clusters(marks: list[int]) -> list[tuple[int, int]]:

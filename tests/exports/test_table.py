@@ -1,0 +1,100 @@
+import csv
+import io
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.exports.reading import outline, read, tickets
+
+ROWS = [
+    ["ID", "Title", "Description", "Created"],
+    ["1", "Café, closed; why?", 'Says "no"\n\nthen hangs', "2024-01-31"],
+    ["2", "-v is ignored", "", "2024-02-01"],
+]
+
+
+def table(rows=ROWS, **dialect):
+    text = io.StringIO()
+    csv.writer(text, **{"lineterminator": "\n"} | dialect).writerows(rows)
+    return text.getvalue()
+
+
+def dated(first, second):
+    return table().replace("2024-01-31", first).replace("2024-02-01", second)
+
+
+FORMS = {
+    "semicolons": table(delimiter=";"),
+    "separator hint": "sep=;\n" + table(delimiter=";"),
+    "unicode text": table(delimiter="\t").encode("utf-16"),
+    "byte order mark": table(quoting=csv.QUOTE_ALL).encode("utf-8-sig"),
+    "crlf": table().replace("\n", "\r\n"),
+    "cr": table().replace("\n", "\r"),
+    "capitals": table([[f" {title.upper()} " for title in ROWS[0]], *ROWS[1:]]),
+    "title": "Summary\nOpen bugs, by date\n\n" + table(),
+    "empty rows": table([[], ROWS[0], [""] * 4, ROWS[1], [], ROWS[2], [" "]]),
+    "empty columns": table([["", *row, ""] for row in ROWS]),
+    "two pages": table([*ROWS[:2], ROWS[0], ROWS[2]]),
+    "formula guard": table().replace("-v", "'-v"),
+    "decimal ids": table().replace("\n2,", "\n2.0,"),
+    "day first": dated("31/01/2024", "01/02/2024"),
+    "month first": dated("1/31/24", "2/1/24"),
+    "day numbers": dated("45322", "45323"),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_table_reads_the_same_however_it_was_saved(form):
+    first, second = read_as_saved = tickets(FORMS[form])
+    assert read_as_saved == tickets(table())
+    assert (first.key, first.report.summary, first.report.description) == tuple(ROWS[1][:3])
+    assert second.report.created == datetime(2024, 2, 1, tzinfo=UTC)
+
+
+def test_ambiguous_dates_are_left_out_with_one_warning(caplog):
+    assert [t.report.created for t in tickets(dated("03/02/2024", "01/02/2024"))] == [None, None]
+    [message] = caplog.messages
+    assert "line 2: '03/02/2024' could be day first or month first" in message
+
+
+def test_without_an_id_column_reports_are_numbered():
+    rows = read("Bugs\nSummary,Label,Fixed files\n\nHangs,bug,a.py\nAdd dark mode,nonbug,\n")
+    assert [(row.ticket.key, row.has_own_id) for row in rows] == [("1", False), ("2", False)]
+    assert rows[0].extra == {"label": "bug", "fixed_files": "a.py"}
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        (b"2,Slow, then hangs", "more cells than columns"),
+        (b",Hangs", "id is empty"),
+        (b"2,", "summary is empty"),
+        (b'2,"Hangs', "quote is misplaced or left open"),
+        (b"2,Caf\xe9", "CSV UTF-8"),
+    ],
+)
+def test_a_bad_row_names_its_cause_and_costs_no_other_row(line, cause):
+    content = b'id,summary\n1,"Two\nlines"\n' + line + b"\n3,Fine\n"
+    assert outline(content) == [(2, "1"), (4, "bad"), (5, "3")]
+    assert cause in read(content)[1].error
+
+
+def test_a_typed_cell_may_open_with_a_quoted_word():
+    assert tickets('id,summary\n1,"Save" does nothing')[0].report.summary == '"Save" does nothing'
+
+
+def test_a_cell_may_hold_a_long_log():
+    log = "tick\n" * 1_000_000 + "end"
+    assert tickets(table([ROWS[0], ["1", "Hangs", log]]))[0].report.description == log
+
+
+_TEXT = st.text(st.sampled_from('ab ,;|\t\n"é😀{<')).map(lambda text: f"x{text}x")
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(st.tuples(_TEXT, _TEXT), max_size=4), st.sampled_from(",;\t|"))
+def test_any_text_survives_a_table(texts, separator):
+    content = table([("summary", "description"), *texts], delimiter=separator)
+    assert [(t.report.summary, t.report.description) for t in tickets(content)] == texts
