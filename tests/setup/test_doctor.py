@@ -51,7 +51,7 @@ def test_misspelt_projects_and_components_are_found(doctor):
 def test_missing_keywords_are_listed_but_for_muted_classes(site, doctor):
     site.keywords.add("MANDELBOT:BUG")
     failed = doctor("failed", 'labels.mute = ["bug/mandel"]', label_field="keywords")
-    assert failed.endswith(": mandelbot:not-a-bug, mandelbot:bohrbug")
+    assert failed.splitlines()[0].endswith(": mandelbot:not-a-bug, mandelbot:bohrbug")
 
 
 def test_a_hidden_whiteboard_fails_only_where_the_bot_writes(site, doctor):

@@ -330,6 +330,9 @@ class JiraDataCenter(_Jira):
     def _credentials(self):
         return f"Bearer {self.token}"
 
+    def _server_info(self, _request):
+        return {"versionNumbers": [10, 3, 0]}
+
     def _issue(self, request, record):
         issue = super()._issue(request, record)
         if not record.restricted:

@@ -36,14 +36,17 @@ def test_an_outsider_neither_sees_restricted_bugs_nor_posts_privately(site, tmp_
 def test_twenty_real_reports_are_triaged_once(site, tmp_path):
     data = Path(os.environ["MANDELBOT_TEST_DATA"], "localization", "zxing.jsonl.xz")
     reports = [json.loads(line) for line in lzma.decompress(data.read_bytes()).splitlines()]
-    code = ["--repository", os.environ["MANDELBOT_TEST_ZXING"], "--show-paths"]
+    snapshot = json.loads(data.with_name("trees.json").read_bytes())["zxing"]
+    mirror = Path(os.environ["MANDELBOT_TEST_REPOS"], snapshot["repo"].replace("/", "+"), "repo")
+    code = ["--repository", mirror, "--show-paths"]
     (tmp_path / "key").write_text(site.token)
     mandelbot(
         tmp_path, "init", site.url, site.project, "--login", site.bot, "--secret-file", "key", *code
     )
     config = tmp_path / "mandelbot.toml"
     eager = config.read_text().replace('mode = "dry-run"', 'wait_minutes = 0\nmode = "auto"')
-    config.write_text(eager)
+    subfolder = f'[repositories.code]\nsubfolder = "{snapshot["subdir"]}"'
+    config.write_text(eager.replace("[repositories.code]", subfolder))
     backlog = site.file("Memory grows with uptime until the server runs out of it")
     said = mandelbot(tmp_path, "doctor") + mandelbot(tmp_path, "run", "--once")
 

@@ -3,6 +3,8 @@
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import datetime
+from email.utils import parsedate_to_datetime
 from functools import cached_property
 from typing import Any
 
@@ -41,6 +43,12 @@ class _Api(JIRA):
     def send(self, method: str, path: str, **arguments: Any) -> Any:
         response = self._session.request(method, self._get_url(path), **arguments)
         return response.json() if response.content else None
+
+    def server_time(self) -> datetime:
+        response = self._session.get(self._get_url("serverInfo"))
+        if exact := response.json().get("serverTime"):  # Data Center's spec does not promise it
+            return datetime.fromisoformat(exact)
+        return parsedate_to_datetime(response.headers["Date"])
 
 
 class JiraClient:

@@ -37,8 +37,7 @@ class JiraTracker:
 
     def log_in(self) -> Login:
         self._account = records.account_of(self.client.api.myself()) or ""
-        now = datetime.fromisoformat(self.client.api.server_info()["serverTime"])
-        return Login(self._account, now)
+        return Login(self._account, self.client.api.server_time())
 
     def project(self, key: str) -> dict[str, Any]:
         try:
