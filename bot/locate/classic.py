@@ -1,19 +1,22 @@
 """The method of Zhou, Tong, Chen and Han: a vector space that favours nouns, then invocations."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 
 from bot.locate.arrays import Array, best, hashes, total_by
+from bot.locate.everyday import everyday_words
 from bot.locate.index.extraction import Field
 from bot.locate.index.snapshot import Snapshot
 from bot.locate.index.view import Postings
-from bot.locate.query import Query, count_terms
+from bot.locate.query import Query, Section, count_terms
 from bot.locate.revision import Revision
 from bot.locate.terms import Kind, name_hash
 from bot.verdict import Suspect
 
-INVOCATION_WEIGHT = 0.3
+INVOCATION_WEIGHT = 0.2
+_NAMED_IN_SUMMARY = 2
 LOG_FREQUENCY = np.append(0, np.log(np.arange(1, 256)) + 1)
 _KEYS_AT_ONCE = 50_000
 
@@ -28,7 +31,11 @@ class ClassicRanker:
     def rank(self, query: Query, revision: Revision, top: int) -> list[Suspect]:
         snapshot = revision.snapshot
         similarities = self._similarities(query, snapshot)
-        hit = hitting_file(query, snapshot, similarities)
+        hit = hitting_file([query.summary], snapshot, similarities)
+        if hit is None:
+            hit = hitting_file(query.sections, snapshot, similarities)
+        else:
+            similarities[hit] *= _NAMED_IN_SUMMARY
         scores, linked = calibrate(similarities, hit, revision)
 
         def reasons(file: int) -> tuple[str, ...]:
@@ -49,7 +56,8 @@ class ClassicRanker:
         """Module 1."""
         counts = weighted_terms(query, query.nouns())
         matches, rarity, weights = self._weigh(hashes(counts), snapshot)
-        asked = (np.log(np.fromiter(counts.values(), float)) + 1) * rarity
+        among_reports = np.array([1 - everyday_words().get(term, 0) for term in counts])
+        asked = (np.log(np.fromiter(counts.values(), float)) + 1) * rarity * among_reports
         products = total_by(matches.documents, asked[matches.keys] * weights, snapshot.size)
         norms = self._file_norms(snapshot) * np.linalg.norm(asked)
         cosines: Array = products / np.where(norms > 0, norms, 1)
@@ -84,15 +92,17 @@ def weighted_terms(query: Query, nouns: tuple[list[bytes], list[bytes]]) -> Coun
 
 def length_coefficients(lengths: Array) -> Array:
     """Equations 11 to 16, which favour long files."""
-    deviation = lengths.std() or 1
-    from_low = (lengths - lengths.mean()) / deviation + 3
-    coefficients: Array = 1 / (1 + np.exp(-np.clip(from_low, 0.5, 6)))
+    low, high = max(lengths.mean() - 3 * lengths.std(), 0), lengths.mean() + 3 * lengths.std()
+    normalized = np.minimum(6 * (lengths - low) / (high - low or 1), 6)
+    coefficients: Array = 1 / (1 + np.exp(-normalized))
     return coefficients
 
 
-def hitting_file(query: Query, snapshot: Snapshot, similarities: Array) -> int | None:
-    """Of the files whose classes the report names, the most similar."""
-    names = {t for section in query.sections for t in section.tokens if t[:1].isupper()}
+def hitting_file(
+    sections: Sequence[Section], snapshot: Snapshot, similarities: Array
+) -> int | None:
+    """Of the files whose classes these sections name, the most similar."""
+    names = {t for section in sections for t in section.tokens if t[:1].isupper()}
     keys = hashes(Kind.TYPE | name_hash(name.decode()) for name in names)
     files = np.unique(snapshot.view.postings(keys).documents)
     return int(files[similarities[files].argmax()]) if len(files) else None

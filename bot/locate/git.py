@@ -55,26 +55,26 @@ class Git:
 
     def shallow_boundary(self) -> str:
         """The commits at which a shallow clone's history is cut off."""
-        record = self.root / os.fsdecode(self._run("rev-parse", "--git-path", "shallow").strip())
+        record = self.root / os.fsdecode(self.run("rev-parse", "--git-path", "shallow").strip())
         return record.read_text() if record.exists() else ""
 
     def files(self, commit: str) -> Iterator[Change]:
-        listing = self._run("ls-tree", "-r", "-z", f"{commit}:{self.prefix}")
+        listing = self.run("ls-tree", "-r", "-z", f"{commit}:{self.prefix}")
         for entry in os.fsdecode(listing).split("\0"):
             if entry.startswith("100"):  # neither a link nor a submodule
                 details, _, path = entry.partition("\t")
                 yield Change(path, None, details[len("100644 blob ") :])
 
     def changes(self, old: str, new: str) -> list[Change]:
-        fields = self._run(*_RAW_DIFF, old, new, *self._within()).split(b"\0")
+        fields = self.run(*_RAW_DIFF, old, new, *self.within()).split(b"\0")
         return list(map(self._change, fields[:-1:2], fields[1::2]))
 
     def ancestors(self, commit: str, count: int) -> list[str]:
-        return self._run("rev-list", f"--max-count={count}", commit, "--").decode().split()
+        return self.run("rev-list", f"--max-count={count}", commit, "--").decode().split()
 
     def commits(self, ids: Sequence[str]) -> list[Commit]:
         options = ("--stdin", "--always", "--encoding=UTF-8", "--format=%H %ct %P%n%B")
-        fields = iter(self._run(*_RAW_DIFF, *options, *self._within(), lines=ids).split(b"\0"))
+        fields = iter(self.run(*_RAW_DIFF, *options, *self.within(), lines=ids).split(b"\0"))
         commits: list[Commit] = []
         for field in fields:
             if field.startswith((b":", b"\n:")):
@@ -100,19 +100,19 @@ class Git:
                 "--ignore-missing",
                 "--stdin",
             )
-            listing = self._run(*check, lines=self._run(*present, lines=blobs).decode().split())
+            listing = self.run(*check, lines=self.run(*present, lines=blobs).decode().split())
         pairs = map(str.split, listing.decode().splitlines())
         return {blob: int(size) for blob, size in pairs if size != "missing"}
 
     def contents(self, blobs: Sequence[str]) -> Iterator[bytes]:
-        output = self._run("cat-file", "--buffer", "--batch=%(objectsize)", lines=blobs)
+        output = self.run("cat-file", "--buffer", "--batch=%(objectsize)", lines=blobs)
         end = -1
         for _ in blobs:
             start = output.index(b"\n", end + 1) + 1
             end = start + int(output[end + 1 : start])
             yield output[start:end]
 
-    def _within(self) -> tuple[str, ...]:
+    def within(self) -> tuple[str, ...]:
         return ("--", f":(literal){self.prefix}") if self.prefix else ("--",)
 
     def _change(self, details: bytes, path: bytes) -> Change:
@@ -123,7 +123,7 @@ class Git:
             new if new_mode.startswith("100") else None,
         )
 
-    def _run(self, *arguments: str, lines: Iterable[str] = ()) -> bytes:
+    def run(self, *arguments: str, lines: Iterable[str] = ()) -> bytes:
         done = self._attempt(*arguments, lines=lines)
         if done.returncode:
             raise MandelbotError(f"git {arguments[0]} failed in {self.root}: {_complaint(done)}")

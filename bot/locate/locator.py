@@ -11,6 +11,7 @@ from bot.locate import HISTORY_DEPTH, RANKERS
 from bot.locate.classic import ClassicRanker
 from bot.locate.history.log import CommitLog
 from bot.locate.index.snapshot import CodeIndex
+from bot.locate.learned.ranker import LearnedRanker
 from bot.locate.query import Query
 from bot.locate.revision import Revision
 from bot.locate.selection import Selection
@@ -42,8 +43,8 @@ class Locator:
         model: Path | None = None,
     ) -> None:
         self._ranker = _choose_ranker(ranker, model)
-        self._tree = open_tree(Path(repo), Selection(include, exclude))
-        self._index = CodeIndex(self._tree)
+        self.tree = open_tree(Path(repo), Selection(include, exclude))
+        self._index = CodeIndex(self.tree)
         self._history_depth = history_depth if ranker == "learned" else 0
         self._backend = backend or load_backend()
         self._revision: Revision | None = None
@@ -72,19 +73,21 @@ class Locator:
 
     def at(self, revision: str | None) -> Revision:
         with self._lock:
-            listing = self._tree.listing(revision)
+            listing = self.tree.listing(revision)
             if self._revision is None or self._revision.snapshot.listing is not listing:
                 self._revision = Revision(self._index.snapshot(listing), self._log)
             return self._revision
 
     @cached_property
     def _log(self) -> CommitLog | None:
-        if isinstance(self._tree, GitTree) and self._history_depth > 0:
-            return CommitLog(self._tree.git, self._history_depth)
+        if isinstance(self.tree, GitTree) and self._history_depth > 0:
+            return CommitLog(self.tree.git, self._history_depth)
         return None
 
 
 def _choose_ranker(name: str, model: Path | None) -> Ranker:
     if name not in RANKERS:
         raise ConfigError(f"There is no ranker {name!r}. Choose one of: {', '.join(RANKERS)}.")
+    if name == "learned":
+        return LearnedRanker(model)
     return ClassicRanker(names_only=name == "classic-top1")

@@ -1,4 +1,4 @@
-"""A report as the rankers read it: tokens by section, with nouns marked, and the places it names."""
+"""A report as the rankers read it: tokens by section, nouns and stack frames."""
 
 import re
 from collections import Counter

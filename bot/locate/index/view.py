@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from bot.locate.arrays import Array, Ragged, find_sorted, ranges
+from bot.locate.arrays import Array, Ragged, find_sorted, positions_of, ranges
 from bot.locate.index.segment import Segment, by_field
 
 
@@ -33,6 +33,11 @@ class Postings:
     def where(self, chosen: Array) -> Self:
         kept = np.flatnonzero(chosen)
         return type(self)(self.keys[kept], self.documents[kept], self.counts[kept], self.key_count)
+
+    def narrow(self, kept: Array) -> Self:
+        """As if only the keys at these positions had been looked up."""
+        keys = positions_of(kept, self.key_count)[self.keys]
+        return type(self)(keys, self.documents, self.counts, len(kept)).where(keys >= 0)
 
 
 def inverse_frequency(frequencies: Array, documents: int) -> Array:

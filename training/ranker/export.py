@@ -1,0 +1,105 @@
+"""Trained networks as one ONNX graph that gives scores and calibrated probabilities."""
+
+import io
+import json
+import warnings
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import onnx
+import torch
+from sklearn.linear_model import LogisticRegression
+from torch import Tensor, nn
+
+from bot.errors import MandelbotError
+from bot.locate.arrays import Array, best
+from bot.locate.learned.ranker import COLUMNS_KEY
+from bot.onnx_session import open_session
+from training.ranker.examples import Example
+from training.ranker.network import INPUTS, Network
+
+NOT_CODE_PENALTY = 2.0
+"""The sets hold only source files. With this, build and config files get about the share of the
+probability that they have of the fixes."""
+
+_CALIBRATED_TOP = 10
+_AXES = {
+    "words": {1: "words"},
+    "word_matches": {1: "words", 2: "candidates"},
+    "names": {1: "names"},
+    "name_matches": {1: "names", 2: "candidates"},
+    "signals": {1: "candidates"},
+}
+
+
+class Calibration(NamedTuple):
+    slope: float = 1
+    intercept: float = 0
+
+
+def _log_odds(scores: Tensor) -> Tensor:
+    shares = scores.softmax(dim=-1).clamp(1e-12, 1 - 1e-4)
+    return shares.log() - (1 - shares).log()
+
+
+def calibrate(examples: Sequence[Example], scores: Sequence[Array]) -> Calibration:
+    """Platt scaling of the files that users see. The scores must be of held-out codebases."""
+    odds, is_fixed = [], []
+    for example, own in zip(examples, scores, strict=True):
+        shown = best(own, _CALIBRATED_TOP)
+        odds.append(_log_odds(torch.from_numpy(own)).numpy()[shown])
+        is_fixed.append(example.is_fixed[shown])
+    line = LogisticRegression().fit(np.concatenate(odds)[:, None], np.concatenate(is_fixed))
+    return Calibration(float(line.coef_[0, 0]), float(line.intercept_[0]))
+
+
+class Ranker(nn.Module):
+    """The mean of several networks, for one report."""
+
+    def __init__(self, networks: Sequence[Network]) -> None:
+        super().__init__()
+        self.networks = nn.ModuleList(networks)
+        self.calibration = Calibration()
+        self.eval()
+
+    def forward(self, *inputs: Tensor) -> tuple[Tensor, Tensor]:
+        batch = [table[None] for table in inputs]
+        scores = torch.cat([network(*batch) for network in self.networks]).mean(dim=0)
+        scores = scores - NOT_CODE_PENALTY * (1 - inputs[-1][0])
+        slope, intercept = self.calibration
+        return scores, torch.sigmoid(slope * _log_odds(scores) + intercept)
+
+    def score(self, example: Example) -> Array:
+        with torch.no_grad():
+            scores: Array = self(*_tensors(example))[0].numpy()
+        return scores
+
+
+def _tensors(example: Example) -> tuple[Tensor, ...]:
+    return tuple(torch.from_numpy(example.inputs[name]).float() for name in INPUTS)
+
+
+def export(ranker: Ranker, examples: Sequence[Example]) -> bytes:
+    """Traced on one of the examples, and checked against the networks on the others."""
+    traced, *others = [e for e in examples if all(table.size for table in e.inputs.values())][:20]
+    graph = io.BytesIO()
+    with warnings.catch_warnings(action="ignore"):  # the newer exporter needs one more package
+        torch.onnx.export(
+            ranker,
+            _tensors(traced),
+            graph,  # type: ignore[arg-type]
+            input_names=list(INPUTS),
+            output_names=["scores", "probabilities"],
+            dynamic_axes=_AXES,
+            dynamo=False,
+        )
+    model = onnx.load_from_string(graph.getvalue())
+    model.metadata_props.add(key=COLUMNS_KEY, value=json.dumps(traced.columns))
+    exported: bytes = model.SerializeToString()
+    session = open_session(exported)
+    for example in others:
+        inputs = {name: table.astype(np.float32) for name, table in example.inputs.items()}
+        if not np.allclose(session.run(None, inputs)[0], ranker.score(example), atol=1e-3):
+            raise MandelbotError("The exported ranker does not agree with the trained one.")
+    return exported

@@ -1,0 +1,60 @@
+"""The ranker: it learns a weight for each word and name of a report, then scores the candidates."""
+
+import torch
+from torch import Tensor, nn
+
+INPUTS = ("words", "word_matches", "names", "name_matches", "signals")
+_HIDDEN = 64
+_DROPOUT = 0.1
+
+
+def _beside_the_best(values: Tensor, is_code: Tensor) -> Tensor:
+    """Each value, and its share of the highest: shares mean the same in every project."""
+    highest = (values * is_code).amax(dim=-1, keepdim=True)
+    return torch.cat([torch.log1p(values), (values / (highest + 0.02)).clamp(max=1.5)], dim=1)
+
+
+class _Weighting(nn.Module):
+    """Sums a table of matches over the report's words, under several learned weightings."""
+
+    def __init__(self, features: int, heads: int) -> None:
+        super().__init__()
+        self.gate = nn.Sequential(nn.Linear(features, 24), nn.Tanh(), nn.Linear(24, heads))
+
+    def forward(self, features: Tensor, matches: Tensor) -> tuple[Tensor, Tensor]:
+        is_real = features.amax(dim=1, keepdim=True) > 0  # not padding
+        logits = self.gate(features.transpose(1, 2)).transpose(1, 2)
+        weights = torch.exp(2 * logits.clamp(max=2)) * is_real
+        return weights.unsqueeze(1) @ matches, weights.sum(dim=-1)
+
+
+class Network(nn.Module):
+    """Every input has reports on its first axis and its columns on the second."""
+
+    def __init__(self, widths: dict[str, int], word_heads: int = 4, name_heads: int = 3) -> None:
+        super().__init__()
+        self.words = _Weighting(widths["words"], word_heads)
+        self.names = _Weighting(widths["names"], name_heads)
+        sums = word_heads * widths["word_matches"] + name_heads * widths["name_matches"]
+        self.first = nn.Linear(2 * (sums + widths["signals"]), _HIDDEN)
+        self.direct = nn.Linear(self.first.in_features, 1)
+        self.rest = nn.Sequential(
+            nn.SiLU(), nn.Linear(_HIDDEN, _HIDDEN // 2), nn.SiLU(), nn.Linear(_HIDDEN // 2, 1)
+        )
+
+    def forward(
+        self,
+        words: Tensor,
+        word_matches: Tensor,
+        names: Tensor,
+        name_matches: Tensor,
+        signals: Tensor,
+    ) -> Tensor:
+        by_word, total = self.words(words, word_matches)
+        by_word = 5 * by_word / (total[:, None, :, None] + 0.01)
+        by_name, _ = self.names(names, name_matches)
+        values = torch.cat([by_word.flatten(1, 2), by_name.flatten(1, 2), signals], dim=1)
+        features = _beside_the_best(values, is_code=signals[:, :1])
+        features = nn.functional.dropout1d(features, _DROPOUT, self.training).transpose(1, 2)
+        scores: Tensor = self.rest(self.first(features)) + self.direct(features)
+        return scores.squeeze(-1)
