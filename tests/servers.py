@@ -54,6 +54,10 @@ class Server:
         self._process = subprocess.Popen(self.command(), cwd=self.folder, **quiet, **self.account)
         wait_until(self.answers, f"{type(self).__name__} to start")
 
+    @property
+    def pid(self):
+        return self._process.pid
+
     def stop(self):
         self._process.send_signal(self.stop_signal)
         self._process.wait()

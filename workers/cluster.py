@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import warnings
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
@@ -53,6 +54,7 @@ def run_worker(config: Config, queues: Sequence[str], concurrency: int) -> int:
     # In a process of its own, so that the one that forks holds no connection and no model.
     with ProcessPoolExecutor(1, get_context("fork")) as pool:
         pool.submit(_get_ready, config, "analysis" in queues).result()
+    warnings.filterwarnings("ignore", module="celery", category=PendingDeprecationWarning)
     worker = app.Worker(
         queues=[queue_name(queue) for queue in queues],
         concurrency=concurrency,

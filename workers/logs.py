@@ -49,6 +49,7 @@ def configure(log_format: str, level: int = logging.INFO) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_Formatter(as_json=log_format == "json"))
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    logging.captureWarnings(True)
     for package in ("bot", "workers"):
         logging.getLogger(package).setLevel(level)
     # It warns at each tick that falls within a long poll.

@@ -51,6 +51,7 @@ def run(runtime: Runtime, stop: threading.Event, after_batch: Callable[[], None]
 
 def prepare(runtime: Runtime) -> None:
     """Cloning and the first indexing may take longer than a job is allowed."""
+    log.info("classifier bundle %s", runtime.analyst.bundle)  # A broken one stops the start.
     try:
         runtime.analyst.prepare()
     except ConfigError:

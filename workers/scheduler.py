@@ -75,7 +75,7 @@ def scheduled(
 
 
 def outlasting(job: Callable[[], object], stop: threading.Event) -> None:
-    """Runs a job that will be run again, and so can sit out a restart of the database or the broker."""
+    """Runs a job that recurs, and so can sit out a restart of the database or the broker."""
     try:
         job()
     except MandelbotError as error:

@@ -33,7 +33,7 @@ class Summary:
                 writes = outbox.of_ticket(connection, row.id)
                 writes = [write for write in writes if write.verdict_id == row.verdict_id]
                 blocks.append(_block(row, writes))
-                self._last_verdict = row.verdict_id
+                self._last_verdict = max(self._last_verdict, row.verdict_id)
                 self._labels[row.label or "unsure"] += 1
                 self._withheld.update(w.kind for w in writes if w.state == WriteState.DRY_RUN)
         return "".join(blocks)

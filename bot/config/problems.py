@@ -39,8 +39,9 @@ def spell(key: Key) -> str:
 
 
 def suggest(word: str, choices: Collection[str]) -> str:
-    if close := get_close_matches(word.lower(), choices, n=1):
-        return f'did you mean "{close[0]}"?'
+    spellings = {choice.casefold(): choice for choice in choices}
+    if close := get_close_matches(word.casefold(), spellings, n=1):
+        return f'did you mean "{spellings[close[0]]}"?'
     return f"use one of {', '.join(choices)}" if choices else "none is defined, so add it"
 
 

@@ -21,7 +21,7 @@ def analyzed_after(connection: Connection, verdict_id: int) -> list[Record]:
         select(tickets.c["id", "key", "summary", "reason", "verdict_id"], verdicts.c.label)
         .join_from(verdicts, tickets, is_current)
         .where(verdicts.c.id > verdict_id)
-        .order_by(verdicts.c.id)
+        .order_by(tickets.c.id)
     )
     return list(connection.execute(query))
 

@@ -1,0 +1,92 @@
+"""How fast real processes get tickets through: overhead, a second worker, and latency."""
+
+import os
+import statistics
+import time
+from typing import Any
+
+import psutil
+from sqlalchemy import func, select
+
+from benchmarks.chaos import Process, Reports, drive, repeated, start_worker
+from benchmarks.scaling import instant
+from bot.store import polls
+from bot.store.tables import outbox, tickets
+from tests.servers import wait_until
+
+_WARM_UP = 10
+
+
+def overhead(bot: Any, servers: list[int], number: int) -> dict[str, tuple[float, float]]:
+    """Wall and CPU milliseconds per ticket, with one worker process and nothing else to wait for.
+
+    The CPU time is that of the scheduler, the worker, Redis and PostgreSQL together.
+    """
+    os.environ[instant.TICKETS] = str(number)
+    worker, figures = start_worker(bot, instant.__name__), {}
+    wait_until(lambda: "working on" in bot.log, "the worker")
+    # The second pass is the look that each ticket gets after the bot's own writes have changed it.
+    for name in ("triage", "second look"):
+        scheduler = Process(bot, instant.__name__, "scheduler")
+        wait_until(lambda: _due(bot), "the poll")
+        processes = [*servers, worker.running.pid, scheduler.running.pid]
+        began, cpu = time.monotonic(), _cpu_seconds(processes)
+        while _due(bot):
+            time.sleep(0.1)
+        wall, cpu = time.monotonic() - began, _cpu_seconds(processes) - cpu
+        figures[name] = 1000 * wall / number, 1000 * cpu / number
+        scheduler.stop()
+    worker.stop()
+    return figures
+
+
+def throughput(bot: Any, reports: Reports, number: int) -> list[float]:
+    """Tickets a second with one worker process, then with two."""
+    processes, rates = [Process(bot, None, "scheduler")], []
+    for count in (1, 2):
+        processes.append(start_worker(bot, None))
+        wait_until(lambda n=count: bot.log.count("working on") == n, "the worker", 900)
+        drive(bot, repeated(reports, _WARM_UP * count))
+        began = time.monotonic()
+        drive(bot, repeated(reports, number))
+        rates.append(number / (time.monotonic() - began))
+    for process in processes:
+        process.stop()
+    return rates
+
+
+def latency(bot: Any, reports: Reports, number: int) -> float:
+    """The 95th percentile, in seconds, from what a webhook does to the comment's arrival."""
+    processes = [Process(bot, None, "scheduler"), start_worker(bot, None)]
+    seconds = []
+    for report in repeated(reports, _WARM_UP + number):
+        ticket, began = bot.site.file(*report), bot.site.now()
+        with bot.runtime.database.connect() as connection:
+            polls.hasten(connection, "main")
+        wait_until(lambda t=ticket: bot.site.labels(t) and not _due(bot), "the writes", 900)
+        seconds += [(comment.time - began).total_seconds() for comment in bot.site.comments(ticket)]
+    for process in processes:
+        process.stop()
+    return statistics.quantiles(seconds[_WARM_UP:], n=20, method="inclusive")[-1]
+
+
+def memory_megabytes(worker: int) -> float:
+    """Of the worker with its child, each shared page counted once."""
+    return sum(process.memory_full_info().pss for process in _family(worker)) / 1e6
+
+
+def _due(bot: Any) -> bool:
+    parts = [
+        select(func.min(t.c.due_at)).where(t.c.tracker == "main", t.c.due_at > 0)
+        for t in (tickets, outbox)
+    ]
+    with bot.runtime.database.connect() as connection:
+        return any(connection.execute(select(*(p.scalar_subquery() for p in parts))).one())
+
+
+def _cpu_seconds(processes: list[int]) -> float:
+    return sum(sum(member.cpu_times()[:4]) for pid in processes for member in _family(pid))
+
+
+def _family(pid: int) -> list[psutil.Process]:
+    return [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]

@@ -1,0 +1,148 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from bot.store import outbox as writes
+from bot.store.tables import outbox
+from tests.workers.kit import LEAK
+from workers.jobs.publish import publish
+from workers.runner import run_once
+
+
+class Crash(BaseException):
+    pass
+
+
+def assert_triaged_once(bot, ticket):
+    assert (bot.site.labels(ticket), len(bot.site.comments(ticket))) == (LEAK, 1)
+
+
+@pytest.mark.parametrize("fault", ["lost-reply", "drop", 500])
+def test_an_unknown_outcome_settles_first_and_leaves_one_comment(bot, fault):
+    bot.site.fail_next(fault, on="comment")
+    bot.site.fail_next(fault, on="labels")
+    ticket = bot.triaged()
+    bot.later(60)
+    assert bot.states() == ["sending"] * 2
+    bot.later(70)
+    assert bot.states() == ["sent"] * 2
+    assert_triaged_once(bot, ticket)
+
+
+def test_a_crash_between_send_and_record_leaves_one_comment(bot, monkeypatch):
+    client = bot.runtime.tracker("main")
+    post = client.post_comment
+
+    def post_and_crash(*arguments):
+        assert bot.rows(outbox, kind="comment")[0].state == "sending"
+        post(*arguments)
+        raise Crash
+
+    monkeypatch.setattr(client, "post_comment", post_and_crash)
+    ticket = bot.site.file("Memory leak")
+    with pytest.raises(Crash):
+        bot.run()
+    bot.configure()
+    bot.later(500)
+    assert bot.states() == ["sent"] * 2
+    assert_triaged_once(bot, ticket)
+
+
+def test_a_failed_look_up_of_the_marker_defers(local_bot, monkeypatch):
+    client = local_bot.runtime.tracker("main")
+    find = client.find_comment
+
+    def fail_to_find(ticket_id):
+        local_bot.site.fail_next(500)
+        return find(ticket_id)
+
+    monkeypatch.setattr(client, "find_comment", fail_to_find)
+    ticket = local_bot.triaged()
+    assert local_bot.site.comments(ticket) == []
+    monkeypatch.undo()
+    local_bot.later(60)
+    assert_triaged_once(local_bot, ticket)
+
+
+def test_two_bots_on_one_database_leave_one_comment(bot):
+    tickets = [bot.site.file("Memory leak") for _ in range(6)]
+    runtimes = [bot.another_runtime() for _ in range(3)]
+    with ThreadPoolExecutor() as pool:
+        for _ in range(2):
+            list(pool.map(lambda runtime: run_once(runtime, threading.Event()), runtimes))
+    for runtime in runtimes:
+        runtime.database.close()
+    for ticket in tickets:
+        assert_triaged_once(bot, ticket)
+    assert bot.site.writes == 12
+
+
+def test_a_worker_that_stalled_past_its_lease_sends_nothing(bot, monkeypatch):
+    bot.command("pause")
+    ticket = bot.triaged()
+    bot.command("resume")
+    client = bot.runtime.tracker("main")
+    history = client.history
+
+    def stall(ticket_id):
+        monkeypatch.undo()
+        bot.later(1000)
+        return history(ticket_id)
+
+    monkeypatch.setattr(client, "history", stall)
+    publish(bot.runtime, bot.rows(outbox, kind="comment")[0].id)
+    assert_triaged_once(bot, ticket)
+
+
+def test_a_message_delivered_again_does_nothing(bot):
+    bot.triaged()
+    requests = len(bot.site.requests)
+    for write in bot.rows(outbox):
+        publish(bot.runtime, write.id)
+    assert len(bot.site.requests) == requests
+
+
+def test_a_restored_backup_repeats_nothing_and_keeps_peoples_removals(bot):
+    backup = bot.dump()
+    untouched, corrected = bot.triaged(), bot.triaged()
+    bot.site.edit(corrected, by="bob", remove=LEAK)
+    sent = bot.site.writes
+    bot.restore(backup)
+    bot.later(86_400)
+    assert bot.site.writes == sent
+    assert_triaged_once(bot, untouched)
+    assert bot.site.labels(corrected) == set()
+
+
+def test_a_restored_backup_keeps_an_undo(local_bot):
+    backup = local_bot.dump()
+    ticket = local_bot.triaged()
+    local_bot.command("undo", "--since", "1h")
+    local_bot.run()
+    local_bot.restore(backup)
+    local_bot.run()
+    assert local_bot.site.labels(ticket) == set()
+
+
+def test_the_ledger_remembers_a_comment_that_the_tracker_no_longer_shows(local_bot):
+    ticket = local_bot.triaged()
+    local_bot.site.records[ticket].remarks.clear()
+    local_bot.command("backfill", "--since", "1d")
+    local_bot.run()
+    assert (len(local_bot.analyst.seen), local_bot.site.comments(ticket)) == (2, [])
+
+
+def test_a_write_that_keeps_killing_its_worker_is_parked(local_bot):
+    local_bot.command("pause")
+    local_bot.triaged()
+    local_bot.command("resume")
+    [write] = local_bot.rows(outbox, kind="comment")
+    for _ in range(3):
+        with local_bot.runtime.database.connect() as connection:
+            assert writes.QUEUE.claim(connection, write.id, 0)
+    local_bot.run()
+    assert "comment: its worker died or hung 3 times" in local_bot.command("status")
+    local_bot.command("retry")
+    local_bot.run()
+    assert local_bot.states() == ["sent"] * 2

@@ -1,0 +1,175 @@
+from datetime import timedelta
+
+import pytest
+
+from bot.store import polls
+from bot.store.tables import projects, tickets
+from tests.standins import KINDS
+from tests.workers.kit import LEAK, PLAIN, install
+from workers.jobs.poll import poll
+
+
+@pytest.fixture(params=KINDS)
+def any_bot(request):
+    yield from install(request, request.param)
+
+
+def old_ticket(site, **fields):
+    return site.file("Memory leak", created=site.now() - timedelta(days=180), **fields)
+
+
+def test_a_new_ticket_gets_its_labels_and_one_comment_on_every_tracker(any_bot):
+    ticket = any_bot.triaged(labels=["regression"])
+    any_bot.later(600)
+    assert any_bot.site.labels(ticket) == LEAK | {"regression"}
+    [comment] = any_bot.site.comments(ticket)
+    assert "src/pool.py" in comment.text
+    assert len(any_bot.analyst.seen) == 1
+
+
+def test_touching_an_old_ticket_wakes_nothing(bot):
+    ticket = old_ticket(bot.site)
+    bot.site.say(ticket, "Any news?")
+    bot.run()
+    assert (bot.entry(ticket).state, bot.site.writes) == ("old", 0)
+
+
+def test_an_old_ticket_that_is_moved_in_is_new(bot):
+    ticket = old_ticket(bot.site, project="OTHER")
+    bot.site.move(ticket, "DEMO")
+    bot.run()
+    assert bot.site.labels(ticket) == LEAK
+
+
+def test_a_restart_neither_misses_nor_repeats_a_ticket(bot):
+    before, while_down = bot.triaged(), bot.site.file("Wrong total")
+    bot.pass_time(86_400)
+    bot.configure()
+    bot.run()
+    assert [len(bot.site.comments(ticket)) for ticket in (before, while_down)] == [1, 1]
+
+
+def test_a_ticket_that_search_shows_late_is_caught_by_the_overlap(bot):
+    bot.later(600)
+    late = bot.site.file("Wrong total", created=bot.site.now() - timedelta(seconds=100))
+    bot.run()
+    assert bot.site.labels(late) == PLAIN
+
+
+def test_the_backlog_is_triaged_only_when_asked_and_only_what_is_open(bot):
+    recent = [bot.site.file("Leak", created=bot.site.now() - timedelta(days=2)) for _ in range(2)]
+    bot.site.edit(recent[1], closed=True)
+    older = old_ticket(bot.site)
+    bot.site.say(older, "Any news?")
+    bot.run()
+    assert bot.site.writes == 0
+    bot.command("backfill", "--since", "7d")
+    bot.run()
+    assert [bot.site.labels(ticket) for ticket in (*recent, older)] == [LEAK, set(), set()]
+
+
+def test_an_expired_token_stops_the_poll_loudly_and_is_not_tried_again(bot, caplog):
+    [before] = bot.rows(projects)
+    bot.site.expire_token()
+    ticket = bot.triaged()
+    requests = len(bot.site.requests)
+    bot.configure()
+    bot.later(3600)
+    assert len(bot.site.requests) == requests
+    assert bot.rows(projects) == [before]
+    assert [record.levelname for record in caplog.records] == ["ERROR", "ERROR"]
+    assert "STOPPED" in bot.command("status", status=1)
+
+    bot.site.renew_token()
+    bot.command("retry")
+    bot.run()
+    assert bot.site.labels(ticket) == LEAK
+
+
+def test_a_replaced_secret_is_tried_with_no_restart(local_bot):
+    site = local_bot.site
+    site.token = "An0therT0kenF0rTheStandIn"
+    ticket = local_bot.triaged()
+    assert not site.labels(ticket)
+    site.settings(local_bot.folder)  # Writes the new token to the secret's file.
+    local_bot.run()
+    assert site.labels(ticket) == LEAK
+
+
+def test_a_failed_search_moves_no_cursor_and_spares_other_projects(local_bot):
+    local_bot.configure(project='[[projects]]\ntracker = "main"\nname = "TYPO"')
+    ticket = local_bot.triaged()
+    assert local_bot.site.labels(ticket) == LEAK
+    assert "FAILED: TYPO" in local_bot.command("status", status=1)
+    assert local_bot.rows(projects, name="TYPO")[0].polled_at is None
+
+
+def test_a_webhook_hastens_a_poll_even_during_another(bot):
+    def hasten():
+        with bot.runtime.database.connect() as connection:
+            polls.hasten(connection, "main")
+
+    assert not poll(bot.runtime, "main")
+    bot.site.file("Leak")
+    hasten()
+    bot.site.before("read", hasten)
+    assert [poll(bot.runtime, "main") for _ in range(3)] == [True, True, False]
+    assert len(bot.rows(tickets)) == 1
+
+
+def test_a_second_scheduler_stays_out_until_the_first_ones_lease_ends(bot):
+    bot.pass_time(60)
+    with bot.runtime.database.connect() as connection:
+        assert polls.claim(connection, "main", 100)
+    assert not poll(bot.runtime, "main")
+    bot.pass_time(101)
+    assert poll(bot.runtime, "main")
+
+
+def test_a_poll_that_lost_its_lease_stores_neither_tickets_nor_cursor(bot):
+    def take_over():
+        bot.pass_time(1000)
+        with bot.runtime.database.connect() as connection:
+            polls.claim(connection, "main", 100)
+
+    before = bot.rows(projects)
+    bot.site.file("Leak")
+    client = bot.runtime.tracker("main")
+    search = client.changed_since
+    client.changed_since = lambda *arguments: take_over() or search(*arguments)
+    bot.run()
+    assert (bot.rows(tickets), bot.rows(projects)) == ([], before)
+
+
+@pytest.mark.parametrize(("decision", "labels"), [("release", PLAIN), ("discard", set())])
+def test_a_flood_is_held_for_an_admin(bot, decision, labels):
+    bot.configure(tracker={"flood_tickets": 2})
+    flood = [bot.site.file(f"Imported {number}") for number in range(3)]
+    bot.run()
+    bot.site.say(flood[0], "An edit releases nothing.")
+    bot.later(3600)
+    assert bot.site.writes == 0
+    assert "3 tickets held" in bot.command("status")
+    assert "Imported 2" in bot.command("flood")
+    assert bot.site.labels(bot.triaged()) == LEAK
+
+    assert "3 tickets" in bot.command("flood", decision)
+    bot.run()
+    assert [bot.site.labels(ticket) for ticket in flood] == [labels] * 3
+
+
+def test_a_bulk_move_is_a_flood(local_bot):
+    local_bot.configure(tracker={"flood_tickets": 2}, wait=3)
+    for _ in range(3):
+        local_bot.site.move(old_ticket(local_bot.site, project="OTHER"), "DEMO")
+    local_bot.run()
+    assert [entry.state for entry in local_bot.rows(tickets)] == ["held"] * 3
+
+
+def test_tickets_that_piled_up_during_an_outage_are_no_flood(local_bot):
+    local_bot.configure(tracker={"flood_tickets": 2})
+    for _ in range(3):
+        local_bot.site.file("Wrong total")
+        local_bot.pass_time(3600)
+    local_bot.run()
+    assert [entry.state for entry in local_bot.rows(tickets)] == ["done"] * 3

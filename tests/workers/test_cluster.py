@@ -1,0 +1,86 @@
+"""Real Celery workers, over a real Redis and PostgreSQL."""
+
+import signal
+
+import pytest
+
+from benchmarks.chaos import audit, shake_cluster
+from tests.servers import wait_until
+from tests.workers.kit import LEAK, install
+
+celery_app = pytest.importorskip("workers.celery_app", reason="needs mandelbot[cluster]")
+
+QUICK = "retry_seconds = 0.1, settle_seconds = 0.5, job_seconds = 4"
+
+
+@pytest.fixture
+def cluster(request, redis):
+    for bot in install(request, "bugzilla", "postgresql"):
+        top = f'broker = "{redis.url}"\ntiming = {{ {QUICK} }}'
+        bot.configure(top=top, tracker={"poll_seconds": 0.3, "timeout_seconds": 3.5})
+        yield bot
+
+
+def triage(bot, summary="Memory leak", *more):
+    ticket = bot.site.file(summary, *more)
+    wait_until(lambda: bot.site.labels(ticket) and bot.site.comments(ticket), summary)
+    return ticket
+
+
+def test_tickets_get_through_whatever_befalls_redis_postgresql_or_a_worker(
+    cluster, redis, postgresql
+):
+    cluster.spawn("scheduler")
+    first = cluster.site.file("Memory leak")
+    waiting = wait_until(lambda: redis.client().lrange("mandelbot.analysis", 0, -1), "a message")
+    assert b"leak" not in b"".join(waiting)
+    assert redis.client().llen("mandelbot.slow") <= 1
+    redis.client().flushall()
+    worker = cluster.spawn("worker")
+    wait_until(lambda: cluster.site.labels(first) == LEAK, "the flushed ticket")
+
+    redis.restart()
+    triage(cluster)
+    postgresql.restart()
+    cluster.configure()
+    triage(cluster, "FORK", "a leak")
+
+    poisons = [cluster.site.file(order) for order in ("CRASH", "FREEZE")]
+    triage(cluster)
+    wait_until(lambda: {cluster.entry(t).state for t in poisons} == {"parked"}, "parking")
+    assert "died or hung" in cluster.command("status")
+
+    gate = cluster.folder / "gate"
+    in_hand = cluster.site.file("WAIT", str(gate))
+    wait_until(gate.exists, "the analysis")
+    worker.send_signal(signal.SIGTERM)
+    gate.unlink()
+    assert worker.wait() == 0
+    assert cluster.entry(in_hand).state == "done"
+    assert f"ticket={first} " in cluster.log
+
+
+def test_enqueueing_fails_and_does_not_block_while_the_broker_is_down(cluster, redis):
+    app = celery_app.create_app(cluster.runtime.config)
+    celery_app.enqueue(app, "analysis", [1])
+    assert not celery_app.is_empty(app, "analysis")
+    redis.stop()
+    with pytest.raises(celery_app.BrokerUnavailableError):
+        celery_app.enqueue(app, "analysis", [1])
+    with pytest.raises(celery_app.BrokerUnavailableError):
+        celery_app.is_empty(app, "analysis")
+
+
+def test_the_limits_nest_and_nothing_is_opened_before_the_fork(cluster, monkeypatch):
+    monkeypatch.setattr(celery_app, "Runtime", None)
+    config = cluster.runtime.config
+    settings = celery_app.create_app(config).conf
+    timeout, timing = config.trackers["main"].timeout_seconds, config.timing
+    assert timeout < timing.job_seconds < settings.task_time_limit < timing.lease_seconds
+    assert (settings.worker_prefetch_multiplier, settings.result_backend) == (1, None)
+
+
+def test_a_seeded_run_of_kills_and_restarts_loses_and_doubles_nothing(cluster, redis, postgresql):
+    reports = [("Memory leak", "")] * 30
+    shake_cluster(cluster, redis, postgresql, reports, kills=3, module="tests.workers.scripted")
+    assert audit(cluster) == {"triaged": 30, "lost": 0, "doubled": 0}
