@@ -4,7 +4,19 @@ from importlib import import_module
 
 import click
 
-NAMES = ("classify", "classify-paper", "faults", "locate", "locate-paper", "locate-speed", "text")
+NAMES = (
+    "classify",
+    "classify-paper",
+    "cluster",
+    "faults",
+    "locate",
+    "locate-paper",
+    "locate-speed",
+    "related",
+    "retrain",
+    "review",
+    "text",
+)
 
 
 class _Benchmarks(click.Group):

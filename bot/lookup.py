@@ -5,8 +5,7 @@ from urllib.parse import urlsplit
 from bot.config.projects import ProjectConfig
 from bot.config.settings import Config
 from bot.errors import InputError
-from bot.services import with_additions
-from bot.ticket import Ticket
+from bot.ticket import Ticket, with_additions
 from bot.trackers import connect, ticket_id_in
 from bot.trackers.errors import TicketGoneError
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from bot.classify import Classifier
 from bot.config.projects import ProjectConfig
 from bot.config.settings import Config
+from bot.errors import MandelbotError
 from bot.locate import Locator
 from bot.report import Report
 from bot.repositories import Repository
@@ -16,13 +17,6 @@ from bot.triage import FileFinder, Triager
 from bot.verdict import Suspect, Verdict
 
 _FILES_KEPT = 10
-
-
-def with_additions(ticket: Ticket, additions: str) -> Ticket:
-    if not additions:
-        return ticket
-    description = f"{ticket.report.description}\n\n{additions}"
-    return replace(ticket, report=replace(ticket.report, description=description))
 
 
 class Codebase:
@@ -89,8 +83,14 @@ class Analyst:
 
     def prepare(self) -> None:
         """Clone and index every repository, so that no ticket waits for it."""
+        failures = []
         for codebase in self.codebases.values():
-            codebase.index()
+            try:
+                codebase.index()
+            except MandelbotError as failure:
+                failures.append(failure)
+        if failures:
+            raise failures[0]
 
     @property
     def bundle(self) -> str:

@@ -1,6 +1,6 @@
 """A report together with what its tracker knows about it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from bot.report import Report
@@ -29,3 +29,10 @@ class Ticket:
     def key(self) -> str:
         """What people call the ticket. A Jira key changes when the ticket moves."""
         return self.report.id
+
+
+def with_additions(ticket: Ticket, additions: str) -> Ticket:
+    if not additions:
+        return ticket
+    description = f"{ticket.report.description}\n\n{additions}"
+    return replace(ticket, report=replace(ticket.report, description=description))

@@ -77,7 +77,7 @@ class RepositoryConfig(Connection):
     subfolder: Annotated[str, AfterValidator(_subfolder)] = ""
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
-    history_depth: PositiveInt = 20_000
+    history_depth: PositiveInt = 10_000
     refresh_seconds: NonNegativeFloat = 60
     timeout_seconds: PositiveFloat = 30
     """How long the server may stay silent."""

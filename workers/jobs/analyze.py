@@ -4,9 +4,9 @@ import logging
 from typing import Any
 
 from bot.posting.plan import plan
-from bot.services import with_additions
 from bot.store import feedback, ledger, outbox, polls, verdicts
 from bot.store.tables import Record, TicketState
+from bot.ticket import with_additions
 from bot.trackers.errors import TicketGoneError
 from workers.jobs import scope
 from workers.jobs.arrivals import admit_if_moved_in

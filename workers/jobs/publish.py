@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from bot.posting.plan import Plan, plan
-from bot.services import with_additions
 from bot.store import gates, outbox, verdicts
 from bot.store.contents import comment_of, contents_of
 from bot.store.leases import LeaseLostError
 from bot.store.tables import Record, WriteKind, WriteState
+from bot.ticket import with_additions
 from bot.trackers.errors import TrackerError, UnknownOutcomeError
 from bot.trackers.protocol import Tracker
 from workers.jobs import scope
