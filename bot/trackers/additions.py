@@ -63,7 +63,7 @@ def additions(
     download: Download,
     environment: str = "",
 ) -> str:
-    said = (r.text for r in remarks if _belongs(r, ticket) and MARKER not in r.text)
+    said = (r.text for r in remarks if _belongs(r, ticket) and r.text and MARKER not in r.text)
     logs = (a for a in attachments if _belongs(a, ticket) and a.is_text)
     small = (log for log in logs if log.size <= MAX_ATTACHMENT_BYTES)
     parts = [environment, *islice(said, MAX_COMMENTS)]

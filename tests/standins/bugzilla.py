@@ -79,6 +79,13 @@ class Bugzilla(Site):
         record = self.records[ticket_id]
         return {*record.labels, *re.findall(r"\[(.*?)\]", record.whiteboard)}
 
+    def attach(self, ticket_id, name, content, *, by="alice", private=False, **details):
+        with self._lock:
+            super().attach(ticket_id, name, content, by=by, private=private, **details)
+            number = int(self.records[ticket_id].files[-1].id)
+            text = f"Created attachment {number}\n{name}"
+            self._remark(ticket_id, by, text, INSIDERS if private else PUBLIC).attachment = number
+
     def _relabelled(self, record, add, remove):
         return relabelled(record, add, remove, self.keywords)
 
@@ -173,6 +180,7 @@ class Bugzilla(Site):
                 "creator": self.account(remark.author),
                 "creation_time": _time(remark.time),
                 "text": remark.text,
+                "attachment_id": remark.attachment,
                 "is_private": remark.audience != PUBLIC,
             }
             for count, remark in enumerate([first, *record.remarks])

@@ -29,6 +29,7 @@ class Remark:
     audience: Audience = PUBLIC
     sent: Any = None
     """The request's body, for the bot's own."""
+    attachment: int | None = None
 
 
 @dataclass

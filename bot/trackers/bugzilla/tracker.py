@@ -12,7 +12,7 @@ from bot.config.trackers import BugzillaConfig
 from bot.exports.bugzilla import ticket_from_bugzilla
 from bot.ticket import Ticket
 from bot.trackers.additions import Attachment, Remark, additions, marked_by
-from bot.trackers.bugzilla import history, whiteboard
+from bot.trackers.bugzilla import records, whiteboard
 from bot.trackers.bugzilla.client import BugzillaClient
 from bot.trackers.errors import LoginError, RefusedError, TicketGoneError
 from bot.trackers.protocol import Change, Login
@@ -73,12 +73,12 @@ class BugzillaTracker:
 
     def _described(self, bugs: list[dict[str, Any]]) -> list[Ticket]:
         first, *others = (bug["id"] for bug in bugs)
-        query = {"ids": others, "include_fields": "count,text,is_private"}
+        query = {"ids": others, "include_fields": "count,text,is_private,attachment_id"}
         try:
             found = self.client.request("GET", f"bug/{first}/comment", params=query)["bugs"]
         except TicketGoneError:  # one was restricted since the search, which fails them all
             return [ticket for bug in bugs for ticket in self._described([bug])] if others else []
-        return [_with_description(bug, found[str(bug["id"])]["comments"]) for bug in bugs]
+        return [records.ticket(bug, found[str(bug["id"])]["comments"]) for bug in bugs]
 
     def _pages(self, project: str, since: datetime) -> Iterator[list[dict[str, Any]]]:
         if project not in self._products:  # a search in an unknown product looks merely empty
@@ -91,36 +91,34 @@ class BugzillaTracker:
 
     def _page(self, product: str, since: datetime, after: int) -> Any:
         query = {
-            # The plain parameter would read a name with a comma as two names.
-            **(
-                {"f2": "product", "o2": "equals", "v2": product}
-                if "," in product
-                else {"product": product}
-            ),
             "last_change_time": f"{since.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}",
             **{"f1": "bug_id", "o1": "greaterthan", "v1": after},
             **{"order": "bug_id", "limit": PAGE_SIZE, "include_fields": _BUG_FIELDS},
         }
+        if "," in product:  # the plain parameter would read it as two names
+            query |= {"f2": "product", "o2": "equals", "v2": product}
+        else:
+            query["product"] = product
         return self.client.call(lambda api: api.query(query))
 
     def read(self, ticket_id: str) -> Ticket:
         bug = self._bug(ticket_id, _BUG_FIELDS)
-        return _with_description(bug, self._comments(str(bug["id"])))
+        return records.ticket(bug, self._comments(str(bug["id"])))
 
     def read_additions(self, ticket: Ticket) -> str:
         listing = self.client.call(lambda api: api.get_attachments(ticket.id, None, None, "data"))
         current = (f for f in listing["bugs"][ticket.id] if not (f["is_patch"] or f["is_obsolete"]))
         return additions(
-            ticket, self._remarks(ticket.id), map(_attachment, current), self._download
+            ticket, self._remarks(ticket.id), map(records.attachment, current), self._download
         )
 
     def _download(self, attachment: Attachment, _deadline: float) -> bytes:
         reply = self.client.call(lambda api: api.get_attachments(None, attachment.id))
         file = reply["attachments"][attachment.id]
-        return base64.b64decode(file["data"]) if _is_public(file) else b""
+        return base64.b64decode(file["data"]) if records.is_public(file) else b""
 
     def history(self, ticket_id: str) -> list[Change]:
-        return history.changes(self._history(ticket_id))
+        return records.changes(self._history(ticket_id))
 
     def change_labels(self, ticket_id: str, add: Collection[str], remove: Collection[str]) -> None:
         if self._config.label_field == "keywords":
@@ -140,7 +138,7 @@ class BugzillaTracker:
         if current is None or base is None:
             raise RefusedError('Bugzilla shows no whiteboard: set label_field = "keywords"')
         if edit.apply(current) == current:
-            revisions = history.whiteboard_revisions(self._history(bug_id))
+            revisions = records.whiteboard_revisions(self._history(bug_id))
             if lost := whiteboard.overwritten(revisions, self._own_account(), edit):
                 base, edit = lost.after, edit.joined_with(lost.before, lost.after)
         whiteboard.rewrite(current, base, edit, partial(self._write_whiteboard, bug_id))
@@ -183,7 +181,9 @@ class BugzillaTracker:
         return reply["bugs"][bug_id]["comments"]
 
     def _remarks(self, bug_id: str) -> list[Remark]:
-        return [_remark(comment) for comment in self._comments(bug_id) if comment["count"] > 0]
+        return [
+            records.remark(comment) for comment in self._comments(bug_id) if comment["count"] > 0
+        ]
 
     def _history(self, bug_id: str) -> Any:
         reply = self.client.call(lambda api: api.bugs_history_raw([_checked(bug_id)]))
@@ -194,30 +194,3 @@ def _checked(ticket_id: str) -> str:
     if not re.fullmatch(r"\w[\w.-]*", ticket_id, re.ASCII):
         raise TicketGoneError(f"{ticket_id!r} is not a bug's number or alias")
     return ticket_id
-
-
-def _with_description(bug: dict[str, Any], comments: list[Any]) -> Ticket:
-    return ticket_from_bugzilla({**bug, "comments": [c for c in comments[:1] if _is_public(c)]})
-
-
-def _is_public(item: dict[str, Any]) -> bool:
-    return not item.get("is_private", True)
-
-
-def _remark(comment: dict[str, Any]) -> Remark:
-    time = datetime.fromisoformat(comment["creation_time"])
-    return Remark(
-        str(comment["id"]), comment["creator"], time, comment["text"], _is_public(comment)
-    )
-
-
-def _attachment(file: dict[str, Any]) -> Attachment:
-    return Attachment(
-        id=str(file["id"]),
-        author=file["creator"],
-        time=datetime.fromisoformat(file["creation_time"]),
-        name=file["file_name"],
-        media_type=file["content_type"],
-        size=file["size"],
-        is_public=_is_public(file),
-    )

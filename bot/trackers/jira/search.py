@@ -15,7 +15,8 @@ def search(client: JiraClient, jql: str, fields: str) -> Iterator[Any]:
 
 def _by_token(client: JiraClient, jql: str, fields: str) -> Iterator[Any]:
     query = {"jql": f"{jql} ORDER BY id", "fields": fields, "maxResults": PAGE_SIZE}
-    token, seen = None, set()
+    token: str | None = None
+    seen: set[str | None] = set()
     while token not in seen:
         seen.add(token)
         page = client.get("search/jql", nextPageToken=token, **query)
