@@ -7,7 +7,7 @@ from typing import NamedTuple
 from bot.locate.arrays import Array
 from bot.progress import progress
 from training.ranker.examples import Example
-from training.ranker.export import Ranker
+from training.ranker.export import Calibration, Ranker, calibrate
 from training.ranker.fitting import fit
 
 FOLDS = 5
@@ -33,6 +33,11 @@ def cross_validate(
         ranker = train_ranker([e for e in examples if e.codebase not in codebases], networks)
         held_out = [example for example in examples if example.codebase in codebases]
         yield Fold(codebases, ranker, held_out, list(map(ranker.score, held_out)))
+
+
+def calibrate_on(folds: Sequence[Fold]) -> Calibration:
+    examples = [example for fold in folds for example in fold.examples]
+    return calibrate(examples, [scores for fold in folds for scores in fold.scores])
 
 
 def split_codebases(examples: Sequence[Example], folds: int) -> list[frozenset[str]]:

@@ -66,7 +66,7 @@ class Messages:
         return {"message_rarity": self._rarity / np.log1p(2 * self._past.commits.size + 1)}
 
     def matches(self, candidates: Array, files: int) -> dict[str, Array]:
-        """Words by candidates: how often the file's commits use the word, and what share of them."""
+        """Words by candidates: how many of the file's commits use the word, and what share."""
         past, found = self._past, self._found
         columns = positions_of(candidates, files)[past.change_files]
         changes = np.flatnonzero(columns >= 0)

@@ -65,8 +65,10 @@ def _padded(table: Array) -> Array:
 
 
 def _stressed_functions(query: Query, evidence: Evidence) -> dict[str, float]:
-    names = evidence.names
-    stressed = dict(zip((t.decode().lower() for t in names.tokens), names.stress, strict=True))
+    """A class's name is no mention of its constructor."""
+    names = (token.decode().lower() for token in evidence.names.tokens)
+    stress = evidence.names.stress * (evidence.tables["names"]["scarce_type"] == 0)
+    stressed = dict(zip(names, stress.tolist(), strict=True))
     for frame in query.frames:
         if name := (frame.function or "").lower():
             stressed[name] = max(stressed.get(name, 0), 3 / (1 + frame.depth))

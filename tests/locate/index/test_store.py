@@ -1,0 +1,127 @@
+import multiprocessing
+import os
+import shutil
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from bot.errors import MandelbotError
+from bot.locate import Locator
+from bot.locate.index import building, extraction, store
+from bot.report import Report
+from tests.locate.shop import CART, FILES, commit, ranked, touch, write
+
+REPORT = Report("The grand total of a cart is wrong")
+
+
+def segments(cache):
+    return sorted(cache.glob("index/*code-index/*.segment"))
+
+
+@pytest.fixture
+def parsed(monkeypatch):
+    paths, parse = [], extraction.parse_source
+    monkeypatch.setattr(extraction, "parse_source", lambda p, c: paths.append(p) or parse(p, c))
+    return paths
+
+
+@pytest.fixture
+def expected(repo, cache):
+    suspects = Locator(repo).locate(REPORT)
+    shutil.rmtree(cache)
+    return suspects
+
+
+def test_a_new_commit_costs_only_its_changed_files(repo, parsed):
+    Locator(repo).index()
+    parsed.clear()
+    touch(repo, CART, "Change")
+    Locator(repo).index()
+    Locator(repo).index("HEAD~1")
+    assert parsed == [CART]
+
+
+def test_many_commits_leave_few_segments(repo, cache):
+    locator = Locator(repo)
+    for number in range(12):
+        commit(repo, {f"new{number}.py": "x = 1\n"})
+        assert locator.index() == len(FILES) + number + 1
+    assert len(segments(cache)) == 1
+
+
+def test_old_versions_are_dropped_past_the_bound_and_come_back_on_demand(repo, cache, monkeypatch):
+    monkeypatch.setattr(store, "_SPARE_POSTINGS", 0)
+    locator, sizes = Locator(repo), []
+    first = locator.locate(REPORT)
+    for number in range(15):
+        locator.index(commit(repo, {"words.py": "\n".join(f"w{number}x{n}" for n in range(500))}))
+        sizes.append(sum(path.stat().st_size for path in segments(cache)))
+    assert max(sizes) < 3 * sizes[0]
+    assert locator.locate(REPORT, revision=first[0].revision) == first
+
+
+def test_a_reader_outlives_the_files_that_it_mapped(repo, cache):
+    reader = Locator(repo)
+    before = reader.locate(REPORT)
+    shutil.rmtree(cache)
+    assert reader.locate(REPORT) == before
+    commit(repo, {"coupon.py": "def redeem(): pass\n"})
+    assert ranked(reader, "redeem")[0] == "coupon.py"
+    assert reader.locate(REPORT, revision="HEAD~1") == before
+
+
+@pytest.mark.parametrize("kept", [0, 10, 2_000])
+def test_a_damaged_segment_is_built_again(repo, cache, expected, kept):
+    Locator(repo).index()
+    os.truncate(segments(cache)[0], kept)
+    assert Locator(repo).locate(REPORT) == expected
+
+
+@pytest.mark.parametrize("step", ["os.fsync", "pathlib.Path.unlink"])
+def test_a_kill_while_writing_or_merging_loses_nothing(repo, cache, expected, step):
+    script = f"""
+import os, pathlib, sys
+from bot.locate import Locator
+from bot.locate.index import building
+building._BATCH_FILES = 3
+{step} = lambda *args, **options: os.kill(os.getpid(), 9)
+Locator(sys.argv[1]).index()
+"""
+    assert subprocess.run([sys.executable, "-c", script, repo]).returncode == -signal.SIGKILL
+    assert Locator(repo).locate(REPORT) == expected
+    assert not list(cache.glob("index/*/*.part"))
+
+
+def test_a_daemonic_process_indexes_with_helpers(repo, expected, monkeypatch, parsed):
+    monkeypatch.setattr(building, "_BATCH_FILES", 1)
+    monkeypatch.setattr(building, "_cores", lambda: 2)
+
+    def index():
+        sys.exit(0 if Locator(repo).index() == len(FILES) and not parsed else 1)
+
+    children = [
+        multiprocessing.get_context("fork").Process(target=index, daemon=True) for _ in "ab"
+    ]
+    for child in children:
+        child.start()
+    for child in children:
+        child.join()
+    assert [child.exitcode for child in children] == [0, 0]
+    assert Locator(repo).locate(REPORT) == expected
+    assert not parsed
+
+
+def test_the_index_of_a_repository_that_is_no_longer_used_is_removed(folder, repo, cache):
+    Locator(folder).index()
+    (idle,) = cache.glob("index/*")
+    os.utime(idle, (0, 0))
+    Locator(repo).index()
+    assert not idle.exists()
+
+
+def test_a_cache_that_cannot_be_written_is_named(folder, cache):
+    write(cache.parent, {cache.name: "a file"})
+    with pytest.raises(MandelbotError, match="MANDELBOT_CACHE_DIR"):
+        Locator(folder).index()

@@ -1,0 +1,108 @@
+import pytest
+
+from bot.errors import ConfigError
+from bot.locate import Locator
+from bot.locate.learned.evidence import CANDIDATES
+from bot.report import Report
+from tests.locate.shop import (
+    CART,
+    CURRENCY,
+    EXPORT,
+    FILES,
+    MAILER,
+    TAX,
+    WAREHOUSE,
+    ranked,
+    touch,
+    write,
+)
+
+JAVA_TRACE = """java.lang.ArithmeticException
+    at java.lang.Math.floorDiv(Math.java:1052)
+    at org.shop.tax.TaxTable.levyFor(TaxTable.java:3)
+    at org.shop.Cart.grandTotal(Cart.java:8)"""
+PYTHON_TRACE = """Traceback (most recent call last):
+  File "C:\\apps\\ledger\\export.py", line 10, in write_invoice_rows
+  File "C:\\apps\\ledger\\currency.py", line 2, in round_cents
+TypeError: unsupported operand"""
+
+
+@pytest.mark.parametrize(
+    ("description", "path", "reason"),
+    [
+        (JAVA_TRACE, TAX, "in the stack trace"),
+        (JAVA_TRACE.replace("\n", " "), TAX, "in the stack trace"),
+        (PYTHON_TRACE, CURRENCY, "in the stack trace"),
+        (
+            "It says: the relay refused our greeting banner",
+            MAILER,
+            "holds a message that the report quotes",
+        ),
+        (
+            "See https://code.example/blob/main/tools/ledger/export.py#L4",
+            EXPORT,
+            "named in the report",
+        ),
+        ("Calling GRANDTOTAL() twice does it", CART, "defines grandTotal, which the report names"),
+    ],
+)
+def test_a_clue_puts_its_file_first_and_is_the_reason(folder, description, path, reason):
+    first = Locator(folder).locate(Report("It breaks", description))[0]
+    assert first.path == path
+    assert reason in first.reasons
+
+
+def test_the_best_function_comes_with_its_line(folder):
+    first = Locator(folder).locate(Report("Invoice rows are written twice"))[0]
+    assert (first.path, first.function, first.line) == (EXPORT, "write_invoice_rows", 8)
+
+
+def test_a_function_is_matched_by_the_comment_above_it(folder):
+    assert Locator(folder).locate(Report("The basket is empty"))[0].function == "addItem"
+
+
+@pytest.mark.parametrize("path", [WAREHOUSE, MAILER])
+def test_earlier_commits_teach_words_that_the_code_lacks(repo, path):
+    for day, other in enumerate([path, CART, TAX, WAREHOUSE, MAILER]):
+        touch(repo, other, "Tidy up" if day else "Fix the nightly sync hanging", day)
+    first = Locator(repo).locate(Report("The nightly sync hangs"))[0]
+    assert first.path == path
+    assert "changed by commits on the same subject" in first.reasons
+
+
+@pytest.mark.parametrize("component", ["printing", "storage"])
+def test_the_component_decides_between_equal_files(folder, component):
+    write(folder, dict.fromkeys(["printing/queue.py", "storage/queue.py"], "def drain(): pass\n"))
+    first = ranked(Locator(folder), "The queue does not drain", component=component)[0]
+    assert first == f"{component}/queue.py"
+
+
+def test_source_comes_before_its_tests_and_config(folder):
+    words = "restock quantity level"
+    write(folder, {"tests/test_restock.py": f"def test_restock(): '{words}'\n", "app.yml": words})
+    assert ranked(Locator(folder), "Restock sets the wrong quantity level")[0] == WAREHOUSE
+
+
+def test_a_clear_report_is_more_probable_than_a_vague_one(folder):
+    locator = Locator(folder)
+    clear = locator.locate(Report("TaxTable.levyFor divides by zero", JAVA_TRACE))[0]
+    vague = locator.locate(Report("Nothing works"))[0]
+    assert 1 > clear.probability > 0.5 > vague.probability > 0
+
+
+def test_reasons_repeat_nothing_that_is_not_in_the_code(folder):
+    report = Report("hunter2 breaks Cart.hunter2()", f"at hunter2/Cart.java\n{JAVA_TRACE}")
+    assert "hunter2" not in repr(Locator(folder).locate(report))
+
+
+def test_more_files_than_there_are_candidates_can_be_listed(folder):
+    write(folder, {f"extra/file{n}.py": "x = 1\n" for n in range(CANDIDATES)})
+    suspects = Locator(folder).locate(Report("Cart"), top=1_000)
+    scores = [suspect.score for suspect in suspects]
+    assert len({suspect.path for suspect in suspects}) == CANDIDATES + len(FILES)
+    assert scores == sorted(scores, reverse=True)
+
+
+def test_a_file_that_is_no_model_is_named(folder):
+    with pytest.raises(ConfigError, match=r"Cart\.java is not a ranker's model"):
+        Locator(folder, model=folder / CART).locate(Report("Cart"))

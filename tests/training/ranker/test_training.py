@@ -1,0 +1,51 @@
+from dataclasses import replace
+
+import pytest
+
+from bot.locate import Locator
+from bot.replay.cases import Case
+from bot.report import Report
+from tests.locate.shop import CART, CURRENCY, MAILER, TAX, WAREHOUSE, ranked, touch
+from training.ranker import validation
+from training.ranker.examples import collect_examples
+from training.ranker.export import export
+from training.ranker.sets import Project
+
+FIXES = {
+    "Cart adds an item twice": CART,
+    "The levy of the tax table is wrong": TAX,
+    "Mailer does not deliver": MAILER,
+    "Cents are rounded down": CURRENCY,
+}
+
+
+@pytest.fixture
+def examples(repo):
+    touch(repo, CART, "Change")
+    cases = tuple(Case(Report(summary), frozenset([path])) for summary, path in FIXES.items())
+    return list(collect_examples(Project("shop", "shop", repo, (), cases)))
+
+
+def test_some_reports_are_also_seen_without_history(examples):
+    column = examples[0].columns["signals"].index("changes_week")
+    assert {(e.is_blanked, e.inputs["signals"][column].any()) for e in examples} == {
+        (False, True),
+        (True, False),
+    }
+
+
+def test_a_trained_model_is_served_and_ranks_a_new_report(examples, repo, tmp_path):
+    model = tmp_path / "ranker.onnx"
+    model.write_bytes(export(validation.train_ranker(examples * 20, networks=1), examples))
+    assert ranked(Locator(repo, model=model), "Warehouse fails to restock")[0] == WAREHOUSE
+
+
+def test_no_fold_trains_on_a_codebase_that_it_scores(examples, monkeypatch):
+    seen, fit = [], validation.fit
+    monkeypatch.setattr(validation, "fit", lambda own, seed: seen.append(own) or fit(own, seed))
+    mixed = [replace(example, codebase=name) for name in "abc" for example in examples]
+    folds = list(validation.cross_validate(mixed, folds=2, networks=1))
+    for fold, trained_on in zip(folds, seen, strict=True):
+        assert {e.codebase for e in trained_on} == set("abc") - {e.codebase for e in fold.examples}
+    assert sum(len(fold.scores) for fold in folds) == len(mixed)
+    assert validation.calibrate_on(folds).slope > 0
