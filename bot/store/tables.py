@@ -213,7 +213,50 @@ feedback = Table(
     Column("given_at", Double, nullable=False, default=NOW),
     Column("source", Text, nullable=False),  # "tracker" or "review".
     Column("by_automation", Boolean, nullable=False, default=False),
+    Column("retracted_by", UserText),
+    Index("feedback_by_time", "given_at"),
     Index("feedback_identity", "ticket", "label", "applies", "author", "given_at", unique=True),
+)
+
+fixes = Table(
+    "fixes",
+    metadata,
+    Column("ticket", _ID, ForeignKey("tickets.id"), primary_key=True, autoincrement=False),
+    Column("commit", Text, nullable=False),
+    Column("fixed_at", Double, nullable=False),  # By the committer's clock.
+    Column("rank", Integer),  # Of the first suspect that the fix changed. NULL for a miss.
+    Index("fixes_by_time", "fixed_at"),
+)
+
+bundles = Table(
+    "bundles",
+    metadata,
+    Column("checksum", Text, primary_key=True),
+    Column("base", Text, nullable=False),  # The shipped or configured bundle that it builds on.
+    Column("parent", Text),  # The stored bundle that was active when it was trained.
+    Column("created_at", Double, nullable=False, default=NOW),
+    Column("created_by", UserText, nullable=False),
+    Column("summary", Text, nullable=False),
+    Column("comparison", Text),  # What `models promote` last found.
+    Column("is_refused", Boolean, nullable=False, default=False),
+    Column("archive", LargeBinary, nullable=False),  # Its folder, zipped.
+    Column("memory", LargeBinary, nullable=False),  # What it learned from; only training reads it.
+)
+
+promotions = Table(
+    "promotions",
+    metadata,
+    Column("id", _ID, primary_key=True),
+    Column("bundle", Text, ForeignKey("bundles.checksum"), nullable=False),
+    Column("promoted_by", UserText, nullable=False),
+    Column("promoted_at", Double, nullable=False, default=NOW),
+    Column("rolled_back_by", UserText),  # The newest row without one names the active bundle.
+)
+
+retrainings = Table(
+    "retrainings",
+    metadata,
+    Column("period", BigInteger, primary_key=True, autoincrement=False),  # When it began.
 )
 
 past_projects = Table(
@@ -222,6 +265,7 @@ past_projects = Table(
     Column("tracker", Text, primary_key=True),
     Column("name", Text, primary_key=True),
     Column("version", BigInteger, nullable=False, default=0),
+    Column("purged", BigInteger, nullable=False, default=0),
     Column("synced_at", Double),
 )
 

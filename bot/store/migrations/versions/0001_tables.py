@@ -11,10 +11,25 @@ _ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 def upgrade() -> None:
     op.create_table(
+        "bundles",
+        sa.Column("checksum", sa.Text(), nullable=False),
+        sa.Column("base", sa.Text(), nullable=False),
+        sa.Column("parent", sa.Text()),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("created_by", sa.Text(), nullable=False),
+        sa.Column("summary", sa.Text(), nullable=False),
+        sa.Column("comparison", sa.Text()),
+        sa.Column("is_refused", sa.Boolean(), nullable=False),
+        sa.Column("archive", sa.LargeBinary(), nullable=False),
+        sa.Column("memory", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("checksum"),
+    )
+    op.create_table(
         "past_projects",
         sa.Column("tracker", sa.Text(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("version", sa.BigInteger(), nullable=False),
+        sa.Column("purged", sa.BigInteger(), nullable=False),
         sa.Column("synced_at", sa.Double()),
         sa.PrimaryKeyConstraint("tracker", "name"),
     )
@@ -54,6 +69,11 @@ def upgrade() -> None:
         sa.Column("polled_at", sa.Double()),
         sa.Column("error", sa.Text()),
         sa.PrimaryKeyConstraint("tracker", "name"),
+    )
+    op.create_table(
+        "retrainings",
+        sa.Column("period", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.PrimaryKeyConstraint("period"),
     )
     op.create_table(
         "sends",
@@ -135,18 +155,33 @@ def upgrade() -> None:
         sa.Column("given_at", sa.Double(), nullable=False),
         sa.Column("source", sa.Text(), nullable=False),
         sa.Column("by_automation", sa.Boolean(), nullable=False),
+        sa.Column("retracted_by", sa.Text()),
         sa.ForeignKeyConstraint(
             ["ticket"],
             ["tickets.id"],
         ),
         sa.PrimaryKeyConstraint("id"),
     )
+    op.create_index("feedback_by_time", "feedback", ["given_at"])
     op.create_index(
         "feedback_identity",
         "feedback",
         ["ticket", "label", "applies", "author", "given_at"],
         unique=True,
     )
+    op.create_table(
+        "fixes",
+        sa.Column("ticket", _ID, autoincrement=False, nullable=False),
+        sa.Column("commit", sa.Text(), nullable=False),
+        sa.Column("fixed_at", sa.Double(), nullable=False),
+        sa.Column("rank", sa.Integer()),
+        sa.ForeignKeyConstraint(
+            ["ticket"],
+            ["tickets.id"],
+        ),
+        sa.PrimaryKeyConstraint("ticket"),
+    )
+    op.create_index("fixes_by_time", "fixes", ["fixed_at"])
     op.create_table(
         "outbox",
         sa.Column("id", _ID, nullable=False),
@@ -190,6 +225,19 @@ def upgrade() -> None:
         unique=True,
         sqlite_where=sa.text("kind = 'comment' AND state IN ('sending', 'sent')"),
         postgresql_where=sa.text("kind = 'comment' AND state IN ('sending', 'sent')"),
+    )
+    op.create_table(
+        "promotions",
+        sa.Column("id", _ID, nullable=False),
+        sa.Column("bundle", sa.Text(), nullable=False),
+        sa.Column("promoted_by", sa.Text(), nullable=False),
+        sa.Column("promoted_at", sa.Double(), nullable=False),
+        sa.Column("rolled_back_by", sa.Text()),
+        sa.ForeignKeyConstraint(
+            ["bundle"],
+            ["bundles.checksum"],
+        ),
+        sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
         "verdicts",
