@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -122,7 +122,7 @@ def _by_place(sentences: list[Sentence], tagged: list[list[Word]]) -> dict[objec
     }
 
 
-def _f1(found: set[object], truth: set[object]) -> float:
+def _f1(found: Set[object], truth: Set[object]) -> float:
     return 2 * len(found & truth) / (len(found) + len(truth))
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from bot.exports.bugzilla import type_from_severity, whiteboard_tags
+from bot.exports.fields import encodable
 from bot.exports.jira import with_environment
 from bot.report import Report
 from bot.ticket import Ticket
@@ -36,7 +37,7 @@ _TITLES = {
 _REPORT_FIELDS = ("key", "id", "summary", "description", "created", "revision")
 _NOT_IN_A_TITLE = re.compile(r"[\W_]++")
 _LIST_ITEM = re.compile(r"[^,\s]++")
-_DECIMAL_ID = re.compile(r"(\d++)[.,]0++")
+_ZERO_DECIMALS = re.compile(r"(?<=\d)[.,]00?$")
 # Exports put an apostrophe before text that a spreadsheet would take for a formula.
 _FORMULA_GUARD = re.compile(r"^'(?=[=+@-])")
 _NO_VALUE = frozenset({"", "---", "unresolved", "unassigned"})
@@ -87,8 +88,7 @@ class Cells:
         return next(iter(self._all(field)), None)
 
     def key(self) -> str | None:
-        key = self.one("key") or self.one("id") or ""
-        return whole[1] if (whole := _DECIMAL_ID.fullmatch(key)) else key or None
+        return self.one("key") or self._id()
 
     def extra(self) -> dict[str, str]:
         cells = ((name, self._at(position)) for name, position in self.columns.extra.items())
@@ -97,7 +97,7 @@ class Cells:
     def ticket(self, key: str, created: datetime | None, updated: datetime | None) -> Ticket:
         has = self.columns.has
         return Ticket(
-            id=(self.one("key") and self.one("id")) or key,
+            id=self._id() or key,
             report=self._report(key, created),
             project=self.one("project"),
             components=self._all("component") if has("component") else None,
@@ -123,9 +123,12 @@ class Cells:
             revision=self.one("revision"),
         )
 
+    def _id(self) -> str | None:
+        return _ZERO_DECIMALS.sub("", self.one("id") or "") or None
+
     def _at(self, position: int) -> str:
         value = self.values[position].strip() if position < len(self.values) else ""
-        return value and _FORMULA_GUARD.sub("", value)
+        return value and _FORMULA_GUARD.sub("", encodable(value))
 
     def _all(self, field: str) -> tuple[str, ...]:
         return tuple(filter(None, map(self._at, self.columns.positions(field))))

@@ -68,6 +68,8 @@ class Fields:
 
 
 def encodable(text: str) -> str:
+    """Text that every output and database takes. PostgreSQL refuses NUL."""
+    text = text.replace("\0", "")
     return text if text.isascii() else _HALF_CHARACTER.sub("\ufffd", text)
 
 

@@ -14,7 +14,7 @@ def html_to_text(html: str | None) -> str:
     """Plain lines, with preformatted text fenced as in Markdown."""
     if not html or html.isspace():
         return ""
-    parser = etree.HTMLParser(target=_Text(), huge_tree=True)  # type: ignore[call-arg]
+    parser = etree.HTMLParser(target=_Text(), huge_tree=True)  # type: ignore[arg-type]
     parser.feed(html)
     return str(parser.close())
 

@@ -84,8 +84,9 @@ def _rows(value: Any, line: int) -> Iterator[Row | BadRow]:
             from_bugzilla = isinstance(value, dict) and "bugs" in value
             for number, item in enumerate(items, 1):
                 row = _row(item, line, from_bugzilla)
-                is_bad = isinstance(row, BadRow)
-                yield replace(row, error=f"item {number}: {row.error}") if is_bad else row
+                if isinstance(row, BadRow):
+                    row = replace(row, error=f"item {number}: {row.error}")
+                yield row
         case {"errorMessages": [message, *_]} | {"error": True, "message": message}:
             yield BadRow(line, None, f"this is a tracker's error, not a report: {message!r:.200}")
         case _:

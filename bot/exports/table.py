@@ -11,7 +11,6 @@ from typing import NamedTuple
 from bot.errors import InputError
 from bot.exports.columns import Cells, Columns
 from bot.exports.dates import infer_day_first, parse_date
-from bot.exports.fields import encodable
 from bot.exports.rows import NOT_UTF8, BadRow, Row, has_undecoded_bytes, row_or_bad
 
 logger = logging.getLogger(__name__)
@@ -93,7 +92,7 @@ def _row(record: _Record, number: int, columns: Columns, dates: "_Dates") -> Row
     has_own_id = columns.has("key") or columns.has("id")
     key = cells.key() if has_own_id else str(number)
     if has_undecoded_bytes("".join(record.values)):
-        return BadRow(record.line, key and encodable(key), NOT_UTF8)
+        return BadRow(record.line, key, NOT_UTF8)
     if any(map(str.strip, record.values[columns.width :])):
         error = "there are more cells than columns; put text that holds the separator in quotes"
         return BadRow(record.line, key, error)

@@ -14,6 +14,7 @@ from bot.report import Report
 from tests.exports.reading import outline, read, tickets
 
 GOOD = '{"id": 7, "summary": "Café hangs"}\n'
+_TEXT = st.text().filter(lambda text: "\0" not in text)
 
 
 def test_a_row_gives_its_report_and_keeps_its_other_keys():
@@ -81,8 +82,8 @@ def test_rows_come_out_while_the_pipe_is_still_open():
         assert not source.closed
 
 
-def test_half_an_emoji_becomes_a_replacement_character():
-    assert tickets('{"id": 1, "summary": "cut \\ud83d"}')[0].report.summary == "cut \ufffd"
+def test_half_an_emoji_and_nul_do_not_reach_a_report():
+    assert tickets('{"id": 1, "summary": "cut\\u0000 \\ud83d"}')[0].report.summary == "cut \ufffd"
 
 
 def test_an_empty_file_has_no_rows():
@@ -117,7 +118,7 @@ def test_the_size_limit_is_per_line_for_json_lines_and_per_file_otherwise(monkey
 
 
 @settings(derandomize=True, deadline=None)
-@given(st.lists(st.tuples(st.text(), st.text()), max_size=4), st.booleans())
+@given(st.lists(st.tuples(_TEXT, _TEXT), max_size=4), st.booleans())
 def test_any_text_survives_json_lines(texts, ensure_ascii):
     rows = [{"id": 1, "summary": summary, "description": body} for summary, body in texts]
     content = "".join(json.dumps(row, ensure_ascii=ensure_ascii) + "\n" for row in rows)
