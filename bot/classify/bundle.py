@@ -1,0 +1,89 @@
+"""A trained classifier on disk: a folder with a graph, a vocabulary and a manifest."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, Self
+
+from bot.classify.thresholds import CurvePoint
+from bot.classify.vocabulary import Vocabulary
+from bot.errors import InputError
+
+SHIPPED = Path(__file__).parents[1] / "models" / "classifier"
+FORMAT = 1
+MANIFEST = "manifest.json"
+GRAPH = "cascade.onnx"
+VOCABULARY = "vocabulary.tsv"
+
+
+@dataclass(frozen=True, slots=True)
+class Manifest:
+    recipe: str
+    backends: list[str]
+    """The text backends that the bundle was validated with."""
+    data: dict[str, int]
+    """How many reports of each kind it learned from."""
+    metrics: dict[str, float]
+    curves: dict[str, list[CurvePoint]]
+
+
+@dataclass(frozen=True, slots=True)
+class Bundle:
+    manifest: Manifest
+    files: Mapping[str, bytes]
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        try:
+            fields = json.loads((folder / MANIFEST).read_bytes())
+            if (found := fields.pop("format")) != FORMAT:
+                raise InputError(
+                    f"The bundle in {folder} has format {found}, and this version of Mandelbot "
+                    f"reads format {FORMAT}. Train it again with `mandelbot train`."
+                )
+            checksums = fields.pop("checksums")
+            names = {GRAPH, VOCABULARY, *checksums}
+            files = {name: _verified(folder / Path(name).name, checksums[name]) for name in names}
+            return cls(_manifest(fields), files)
+        except OSError as error:
+            raise InputError(
+                f"{folder} is not a classifier bundle: {error.filename}: {error.strerror}."
+            ) from error
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise InputError(f"{folder / MANIFEST} is damaged: {error!r}.") from error
+
+    def save(self, folder: Path) -> None:
+        """The manifest goes last, so a folder that was only partly written does not load."""
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, content in self.files.items():
+            (folder / name).write_bytes(content)
+        (folder / MANIFEST).write_bytes(self._manifest_json())
+
+    @property
+    def checksum(self) -> str:
+        return sha256(self._manifest_json()).hexdigest()
+
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary.from_text(self.files[VOCABULARY].decode())
+
+    def _manifest_json(self) -> bytes:
+        checksums = {name: sha256(self.files[name]).hexdigest() for name in sorted(self.files)}
+        fields = {"format": FORMAT, "checksums": checksums, **asdict(self.manifest)}
+        lines = (f" {json.dumps(name)}: {json.dumps(value)}" for name, value in fields.items())
+        return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
+
+
+def _verified(path: Path, checksum: str) -> bytes:
+    content = path.read_bytes()
+    if sha256(content).hexdigest() != checksum:
+        raise InputError(f"{path} does not match its checksum. Copy or train the bundle again.")
+    return content
+
+
+def _manifest(fields: dict[str, Any]) -> Manifest:
+    curves = {
+        label: [CurvePoint(*point) for point in curve] for label, curve in fields["curves"].items()
+    }
+    return Manifest(**{**fields, "curves": curves})

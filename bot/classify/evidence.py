@@ -1,0 +1,97 @@
+"""The phrases of a report that drove its label, in the reporter's own words."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bot.classify.words import DESCRIPTION_CHARACTERS, SUMMARY_CHARACTERS, Words
+from bot.report import Report
+from bot.text.backend import load_backend
+
+_PHRASES = 3
+_TRIES = 5
+_SHARE_OF_STRONGEST = 0.4
+_REACH = 2  # the network sees this many words to each side
+_LONGEST_WORD = 50
+_CLAUSE_END = re.compile(r"[\r\n]+|(?<=[.!?;]) +")
+_EDGE_PUNCTUATION = " \t.,;:!?*_#-\"'`"
+
+
+class Explainer:
+    def __init__(self) -> None:
+        # Only the built-in backend is quick enough to take a report word by word.
+        backend = load_backend()
+        self._lemmas = lru_cache(maxsize=100_000)(lambda word: backend.lemmas([word])[0])
+
+    def phrases(
+        self,
+        report: Report,
+        words: Words,
+        of_summary: NDArray[np.float32],
+        of_description: NDArray[np.float32],
+    ) -> tuple[str, ...]:
+        """The arrays say how far each of `words` pushed towards the label."""
+        parts = (
+            (report.summary[:SUMMARY_CHARACTERS], words.summary, of_summary),
+            (report.description[:DESCRIPTION_CHARACTERS], words.description, of_description),
+        )
+        peaks = [
+            (strength, text, lemmas, at)
+            for text, lemmas, pushes in parts
+            for strength, at in _peaks(pushes[: len(lemmas)])
+        ]
+        peaks.sort(key=lambda peak: -peak[0])
+        found: list[str] = []
+        floor = 0.0
+        for strength, text, lemmas, at in peaks[:_TRIES]:
+            if strength < floor or len(found) == _PHRASES:
+                break
+            phrase = self._quote(text, lemmas, at)
+            if phrase and not any(_repeats(phrase, earlier) for earlier in found):
+                found.append(phrase)
+                floor = floor or strength * _SHARE_OF_STRONGEST
+        return tuple(found)
+
+    def _quote(self, text: str, lemmas: Sequence[str], at: int) -> str | None:
+        """The words of `text` around the lemma, from a clause where it has the same neighbour."""
+        lemma = lemmas[at]
+        before, after = lemmas[max(at - 1, 0) : at], lemmas[at + 1 : at + 2]
+        for clause in _CLAUSE_END.split(text):
+            written = clause.split()
+            groups = [self._lemmas(word) if len(word) <= _LONGEST_WORD else [] for word in written]
+            found = [each for group in groups for each in group]
+            if lemma not in found:
+                continue
+            owners = [owner for owner, group in enumerate(groups) for _ in group]
+            for place in (place for place, each in enumerate(found) if each == lemma):
+                neighbours = found[max(place - 1, 0) : place], found[place + 1 : place + 2]
+                if (before and neighbours[0] == before) or (after and neighbours[1] == after):
+                    near = owners[max(place - _REACH, 0) : place + _REACH + 1]
+                    return _span(clause, near[0], near[-1])
+        return None
+
+
+def _peaks(pushes: NDArray[np.float32]) -> Iterator[tuple[float, int]]:
+    """The strongest stretches of three words, far enough apart to give different phrases."""
+    if not len(pushes):
+        return
+    strengths = np.convolve(pushes, (0.8, 1, 0.8))[1:-1]
+    for _ in range(_PHRASES):
+        at = int(strengths.argmax())
+        if strengths[at] <= 0:
+            return
+        yield float(strengths[at]), at
+        strengths[max(at - 2 * _REACH, 0) : at + 2 * _REACH + 1] = 0
+
+
+def _span(clause: str, first: int, last: int) -> str | None:
+    written = list(re.finditer(r"\S+", clause))
+    span = clause[written[first].start() : written[last].end()].strip(_EDGE_PUNCTUATION)
+    return span if len(span) <= 2 * _LONGEST_WORD else None
+
+
+def _repeats(phrase: str, earlier: str) -> bool:
+    return phrase.lower() in earlier.lower() or earlier.lower() in phrase.lower()

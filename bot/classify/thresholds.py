@@ -1,0 +1,50 @@
+"""From a target precision to a threshold for each class, and from probabilities to a label."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from bot.errors import InputError
+from bot.taxonomy import LABELS, STAGES
+
+_FIRST_STAGE_PRECISION = 0.92
+_DEEPER_PRECISION = 0.80
+_CHILDREN = {stage.parent: stage.classes for stage in STAGES}
+
+
+class CurvePoint(NamedTuple):
+    """How a class did on reports that the model had not seen, at one threshold."""
+
+    threshold: float
+    """On the probability of the whole path."""
+    reports: int
+    precision: float
+    assured: float
+    """The precision that this much evidence vouches for: a lower confidence bound."""
+
+
+def thresholds_for(
+    curves: Mapping[str, Sequence[CurvePoint]], precision: float | None
+) -> dict[str, float]:
+    """The lowest threshold that assures the target. A class that has none is left out."""
+    if precision is not None and not 0.5 <= precision < 1:
+        raise InputError(f"The target precision must be from 0.5 to below 1, not {precision:g}.")
+    thresholds = {}
+    for label in LABELS:
+        target = precision or (_DEEPER_PRECISION if "/" in label else _FIRST_STAGE_PRECISION)
+        enough = [point.threshold for point in curves.get(label, ()) if point.assured >= target]
+        if enough:
+            thresholds[label] = min(enough)
+    return thresholds
+
+
+def choose_label(probabilities: Mapping[str, float], thresholds: Mapping[str, float]) -> str | None:
+    """Follow the likeliest class down the cascade, and stop at the first that is unsure."""
+    label, path_probability = None, 1.0
+    while label in _CHILDREN:
+        child = max(_CHILDREN[label], key=probabilities.__getitem__)
+        path_probability *= probabilities[child]
+        if path_probability < thresholds.get(child, math.inf):
+            break
+        label = child
+    return label
