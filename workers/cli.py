@@ -1,4 +1,4 @@
-"""`run` and `demo`, and for several machines `scheduler` and `worker`."""
+"""`run` and `demo`, and for several machines `scheduler`, `worker` and `serve`."""
 
 import logging
 from pathlib import Path
@@ -28,9 +28,9 @@ def _configured(config_path: Path, log_level: int = logging.INFO) -> "Config":
 @click.option("--once", is_flag=True, help="Poll once, do what is due, and exit.")
 @click.option("--quiet", "-q", is_flag=True, help="Print only warnings and errors, as for cron.")
 def run(config_path: Path, once: bool, quiet: bool) -> None:
-    """Watch the trackers and triage new tickets, all in this process.
+    """Watch the trackers, triage new tickets and serve the review page, in this process.
 
-    With --once, the exit status is 1 if a poll failed.
+    With --once there is no page, and the exit status is 1 if a poll failed.
     """
     from bot.store import health
     from workers import runner
@@ -51,7 +51,10 @@ def run(config_path: Path, once: bool, quiet: bool) -> None:
         # What is posted can be read in the tracker, and is kept out of a service's journal.
         is_trial = any(project.mode == "dry-run" for project in runtime.config.projects)
         quiet = quiet or not is_trial
-        runner.run(runtime, stop, show_tickets)
+        from workers.page import page_beside  # Cron's runs never pay for this import.
+
+        with page_beside(runtime):
+            runner.run(runtime, stop, show_tickets)
     show_tickets()
     if not quiet:
         click.echo(summary.totals())
@@ -99,3 +102,16 @@ def worker(config_path: Path, queues: tuple[str, ...], concurrency: int) -> None
     from workers.cluster import run_worker
 
     raise click.exceptions.Exit(run_worker(_configured(config_path), queues, concurrency))
+
+
+@click.command()
+@config_option
+@click.option("--host", help="Listen on this address instead of web.host.")
+@click.option("--port", type=click.IntRange(0, 65_535), help="Instead of web.port.")
+def serve(config_path: Path, host: str | None, port: int | None) -> None:
+    """Serve the review page, its API, probes, metrics and webhooks, and run no jobs."""
+    from workers import page
+
+    config = _configured(config_path)
+    given = {"host": host or config.web.host, "port": config.web.port if port is None else port}
+    page.serve(config.model_copy(update={"web": config.web.model_copy(update=given)}))

@@ -32,6 +32,7 @@ def mismatches(config: Config) -> Iterator[str]:
         limit = config.timing.job_seconds
         if not isinstance(tracker, FolderConfig) and tracker.timeout_seconds >= limit:
             yield f"trackers.{name}.timeout_seconds: set it below timing.job_seconds ({limit:g})"
+    yield from _undefined("web.webhooks", config.web.webhooks, "trackers", config.trackers)
     if config.broker and not config.database:
         yield "broker: workers share a PostgreSQL database, so set `database` as well"
 

@@ -9,6 +9,7 @@ from bot.config.projects import ProjectConfig
 from bot.config.repositories import RepositoryConfig
 from bot.config.section import ConfigPath, Secret, Section
 from bot.config.trackers import TrackerConfig
+from bot.config.web import WebConfig
 
 
 class TextConfig(Section):
@@ -47,6 +48,7 @@ class Config(Section):
     classifier: ClassifierConfig = ClassifierConfig()
     ranker: Literal["learned", "classic", "classic-top1"] = "learned"
     timing: TimingConfig = TimingConfig()
+    web: WebConfig = WebConfig()
     trackers: dict[str, TrackerConfig] = Field(default_factory=dict)
     repositories: dict[str, RepositoryConfig] = Field(default_factory=dict)
     projects: tuple[ProjectConfig, ...] = ()

@@ -39,7 +39,8 @@ def correct(connection: Connection, ticket: int, label: str, by: str) -> None:
     classification = replace(old.classification, label=label, evidence=())
     new = replace(old, classification=classification, files=() if label == NONBUG else old.files)
     outbox.withdraw(connection, ticket, f"corrected by {by}")
-    ledger.request_plan(connection, ticket, verdicts.add(connection, ticket, new, row.bundle, by))
+    verdict_id = verdicts.add(connection, ticket, new, row.bundle, by)
+    ledger.request_plan(connection, ticket, verdict_id, new)
     feedback.record_review(connection, ticket, label, True, by)
     for path in lineage(old.label) if old.label else ():
         if path not in lineage(label):
@@ -69,14 +70,14 @@ def undo(connection: Connection, project: ProjectConfig, since: float, by: str) 
 
 
 def retry(connection: Connection, tracker: str, ticket: int | None = None) -> int:
-    """Queues what is parked: one ticket's rows, or all of the tracker's."""
+    """Queues what is parked: all of the tracker's, or one ticket's, even if it was discarded."""
     unparked = case(
         (tickets.c.arrived_at.is_(None), TicketState.OLD.value),
         else_=func.coalesce(tickets.c.outcome, TicketState.WAITING.value),
     )
-    count = 0
+    count, states = 0, ["parked"] if ticket is None else ["parked", TicketState.DISCARDED]
     for table, column, state in ((tickets, "id", unparked), (_writes, "ticket", WriteState.QUEUED)):
-        parked = update(table).where(table.c.tracker == tracker, table.c.state == "parked")
+        parked = update(table).where(table.c.tracker == tracker, table.c.state.in_(states))
         if ticket is not None:
             parked = parked.where(table.c[column] == ticket)
         queued = parked.values(state=state, reason=None, due_at=NOW, **AFRESH)

@@ -7,14 +7,25 @@ from typing import Any
 from sqlalchemy import Connection, Double, bindparam, case, delete, insert, select, update
 
 from bot.report import Report
-from bot.store import gates
+from bot.store import gates, listing
 from bot.store.clock import NOW
 from bot.store.leases import AFRESH, Queue
-from bot.store.tables import Record, TicketState, WriteKind, feedback, outbox, tickets, verdicts
+from bot.store.tables import (
+    Record,
+    TicketState,
+    WriteKind,
+    feedback,
+    file_marks,
+    outbox,
+    tickets,
+    verdicts,
+)
+from bot.ticket import Ticket
+from bot.verdict import Verdict
 
 QUEUE = Queue(tickets, gates.MAY_READ)
 
-LONGEST_SUMMARY = 1000
+_LONGEST_SUMMARY = 1000
 _LONGEST_TEXT = 50_000
 _IDS_PER_QUERY = 500
 _ASLEEP = (TicketState.HELD, TicketState.DISCARDED)
@@ -74,35 +85,45 @@ def record(
 def record_backlog(
     connection: Connection, tracker: str, project: str, seen: Sequence[Sighting]
 ) -> None:
-    """Makes all of them due for a fresh plan, known or not."""
-    pairs = list(_look_up(connection, tracker, seen))
+    """Makes them due for a fresh plan, known or not. A flood stays an admin's own decision."""
+    pairs = [
+        (s, k) for s, k in _look_up(connection, tracker, seen) if not k or k.state not in _ASLEEP
+    ]
     _add(connection, tracker, project, [sighting for sighting, known in pairs if not known])
     request = {"state": TicketState.WAITING, "is_requested": True, "is_vetted": True}
     rows = [{**request, "row": known.id, "arrived_at": s.arrived_at} for s, known in pairs if known]
     _execute_many(connection, _REQUEST, rows)
 
 
+def listed_summary(ticket: Ticket) -> str | None:
+    """What may be stored of a ticket before the skip rules have seen it."""
+    return ticket.report.summary[:_LONGEST_SUMMARY] if ticket.is_restricted is False else None
+
+
 def kept_text(report: Report, additions: str) -> dict[str, str]:
     """The columns that hold what was analyzed, to compare edits with and to learn from."""
     return {
-        "summary": report.summary[:LONGEST_SUMMARY],
+        "summary": report.summary[:_LONGEST_SUMMARY],
         "description": report.description[:_LONGEST_TEXT],
         "additions": additions[:_LONGEST_TEXT],
     }
 
 
-def request_plan(connection: Connection, row_id: int, verdict_id: int) -> None:
-    connection.execute(_REQUEST, {"row": row_id, "verdict_id": verdict_id, "is_requested": True})
+def request_plan(connection: Connection, row_id: int, verdict_id: int, verdict: Verdict) -> None:
+    request = {"row": row_id, "verdict_id": verdict_id, "is_requested": True}
+    connection.execute(_REQUEST, request | listing.class_columns(verdict))
 
 
 def erase_content(connection: Connection, ids: Sequence[int]) -> None:
     """Erases all that came from these tickets' text. What was posted stays on record."""
     erased = dict.fromkeys(("summary", "description", "additions", "components", "verdict_id"))
-    connection.execute(update(tickets).where(tickets.c.id.in_(ids)).values(erased))
+    connection.execute(
+        update(tickets).where(tickets.c.id.in_(ids)).values(erased | listing.UNLISTED)
+    )
     writes = update(outbox).where(outbox.c.ticket.in_(ids))
     connection.execute(writes.values(verdict_id=None))
     connection.execute(writes.where(outbox.c.kind == WriteKind.COMMENT).values(content=None))
-    for table in (verdicts, feedback):
+    for table in (verdicts, file_marks, feedback):
         connection.execute(delete(table).where(table.c.ticket.in_(ids)))
 
 

@@ -75,6 +75,11 @@ def _partial_index(name: str, *columns: str, where: str, unique: bool = False) -
     return Index(name, *columns, unique=unique, sqlite_where=rows, postgresql_where=rows)
 
 
+def _listing_index(name: str, *columns: str, has: str) -> Index:
+    who_may_see = ("tracker", "project", "is_restricted")
+    return _partial_index(name, *columns, *who_may_see, where=f"{has} IS NOT NULL")
+
+
 def _work_table(name: str, *more: Column[Any] | Index) -> Table:
     """Rows that jobs take under a lease: see `leases`."""
     return Table(
@@ -143,12 +148,22 @@ tickets = _work_table(
     Column("outcome", Text),  # The last of "done" and "skipped": parking does not erase it.
     Column("verdict_id", _ID),
     Column("components", _JSON),
+    # These four repeat the verdict, so that lists and plots read only an index: see `listing`.
+    Column("listed_words", UserText),
+    Column("listed_label", Text),
+    Column("listed_day", Integer),
+    Column("listed_file", UserText),
     Column("summary", UserText),
     Column("description", UserText),
     Column("additions", UserText),
     Index("tickets_identity", "tracker", "ticket_id", unique=True),
     Index("tickets_by_key", "key"),
     _partial_index("tickets_arrivals", "tracker", "arrived_at", where="arrived_at IS NOT NULL"),
+    _listing_index("tickets_listed", "id", "listed_label", "listed_words", has="listed_words"),
+    _listing_index("tickets_by_class", "listed_label", "listed_day", has="listed_day"),
+    _listing_index(
+        "tickets_by_file", "listed_file", "listed_label", "listed_day", has="listed_file"
+    ),
 )
 
 verdicts = Table(
@@ -178,6 +193,7 @@ outbox = _work_table(
     Column("removed", _JSON),  # The labels that sending this row took off.
     Column("content", _JSON),  # Label names, or the comment: see `contents`.
     Index("outbox_by_ticket", "ticket"),
+    Index("outbox_listed", "state", "ticket"),
     _partial_index(
         "outbox_one_comment",
         "ticket",
@@ -284,4 +300,62 @@ past_tickets = Table(
     Index("past_tickets_identity", "tracker", "ticket_id", unique=True),
     Index("past_tickets_changes", "tracker", "project", "version", "digest", "id"),
     sqlite_autoincrement=True,
+)
+
+file_marks = Table(
+    "file_marks",
+    metadata,
+    Column("ticket", _ID, ForeignKey("tickets.id"), primary_key=True, autoincrement=False),
+    Column("repository", Text, primary_key=True),
+    Column("path", UserText, primary_key=True),
+    Column("is_right", Boolean, nullable=False),
+    Column("author", UserText, nullable=False),
+    Column("given_at", Double, nullable=False, default=NOW),
+)
+
+users = Table(
+    "users",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("password_hash", Text, nullable=False),
+)
+
+grants = Table(
+    "grants",
+    metadata,
+    Column("holder", Text, ForeignKey("users.name", ondelete="CASCADE"), primary_key=True),
+    # Both are empty in a grant for every project, present and future.
+    Column("tracker", Text, primary_key=True),
+    Column("project", Text, primary_key=True),
+    Column("role", Text, nullable=False),
+)
+
+credentials = Table(
+    "credentials",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("holder", Text, ForeignKey("users.name", ondelete="CASCADE"), nullable=False),
+    Column("purpose", UserText),  # An API token's name. NULL for a browser's session.
+    Column("expires_at", Double, nullable=False),
+)
+
+login_attempts = Table(
+    "login_attempts",
+    metadata,
+    Column("id", _ID, primary_key=True),
+    Column("name_digest", Text, nullable=False),  # People type passwords into the wrong box.
+    Column("address", UserText, nullable=False),
+    Column("made_at", Double, nullable=False, default=NOW),
+)
+
+actions = Table(
+    "actions",
+    metadata,
+    Column("id", _ID, primary_key=True),
+    Column("done_at", Double, nullable=False, default=NOW),
+    Column("actor", UserText, nullable=False),
+    Column("action", Text, nullable=False),
+    Column("ticket", _ID, ForeignKey("tickets.id")),
+    Column("detail", UserText, nullable=False),
+    Index("actions_by_ticket", "ticket"),
 )

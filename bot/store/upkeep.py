@@ -9,6 +9,7 @@ from bot.store.tables import (
     TicketState,
     WriteState,
     feedback,
+    file_marks,
     metadata,
     outbox,
     tickets,
@@ -30,6 +31,7 @@ def prune(database: Database, before: float) -> int:
         .where(tickets.c.state.in_(_OVER), tickets.c.finished_at < before)
         .where(tickets.c.due_at.is_(None), tickets.c.summary.is_not(None))
         .where(~exists().where(feedback.c.ticket == tickets.c.id))
+        .where(~exists().where(file_marks.c.ticket == tickets.c.id))
         .where(~exists().where(outbox.c.ticket == tickets.c.id, outbox.c.state.not_in(_DECIDED)))
         .order_by(tickets.c.id)
         .limit(_BATCH)

@@ -4,7 +4,7 @@ import logging
 from typing import Any
 
 from bot.posting.plan import plan
-from bot.store import feedback, ledger, outbox, polls, verdicts
+from bot.store import feedback, ledger, listing, outbox, polls, verdicts
 from bot.store.tables import Record, TicketState
 from bot.ticket import with_additions
 from bot.trackers.errors import TicketGoneError
@@ -89,7 +89,7 @@ def _triage(
     analyst = runtime.analyst
     verdict = verdicts.verdict_of(correction) if correction else analyst.analyze(ticket, project)
     intended = plan(ticket, verdict, project, runtime.config)
-    with runtime.database.transaction() as connection:
+    with runtime.database.transaction(is_repeatable=True) as connection:
         verdict_id = (
             correction.id
             if correction
@@ -98,6 +98,7 @@ def _triage(
         analyzed = {
             **_facts(found),
             **ledger.kept_text(found.ticket.report, additions),
+            **listing.columns(entry, ticket.key, ticket.report.summary, verdict),
             "reason": intended.no_comment_because,
             "outcome": TicketState.DONE,
             "verdict_id": verdict_id,

@@ -25,6 +25,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("checksum"),
     )
     op.create_table(
+        "login_attempts",
+        sa.Column("id", _ID, nullable=False),
+        sa.Column("name_digest", sa.Text(), nullable=False),
+        sa.Column("address", sa.Text(), nullable=False),
+        sa.Column("made_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
         "past_projects",
         sa.Column("tracker", sa.Text(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
@@ -107,6 +115,10 @@ def upgrade() -> None:
         sa.Column("outcome", sa.Text()),
         sa.Column("verdict_id", _ID),
         sa.Column("components", sa.JSON()),
+        sa.Column("listed_words", sa.Text()),
+        sa.Column("listed_label", sa.Text()),
+        sa.Column("listed_day", sa.Integer()),
+        sa.Column("listed_file", sa.Text()),
         sa.Column("summary", sa.Text()),
         sa.Column("description", sa.Text()),
         sa.Column("additions", sa.Text()),
@@ -120,6 +132,20 @@ def upgrade() -> None:
         sqlite_where=sa.text("arrived_at IS NOT NULL"),
         postgresql_where=sa.text("arrived_at IS NOT NULL"),
     )
+    op.create_index(
+        "tickets_by_class",
+        "tickets",
+        ["listed_label", "listed_day", "tracker", "project", "is_restricted"],
+        sqlite_where=sa.text("listed_day IS NOT NULL"),
+        postgresql_where=sa.text("listed_day IS NOT NULL"),
+    )
+    op.create_index(
+        "tickets_by_file",
+        "tickets",
+        ["listed_file", "listed_label", "listed_day", "tracker", "project", "is_restricted"],
+        sqlite_where=sa.text("listed_file IS NOT NULL"),
+        postgresql_where=sa.text("listed_file IS NOT NULL"),
+    )
     op.create_index("tickets_by_key", "tickets", ["key"])
     op.create_index("tickets_by_state", "tickets", ["tracker", "state", "finished_at"])
     op.create_index(
@@ -130,6 +156,13 @@ def upgrade() -> None:
         postgresql_where=sa.text("due_at IS NOT NULL"),
     )
     op.create_index("tickets_identity", "tickets", ["tracker", "ticket_id"], unique=True)
+    op.create_index(
+        "tickets_listed",
+        "tickets",
+        ["id", "listed_label", "listed_words", "tracker", "project", "is_restricted"],
+        sqlite_where=sa.text("listed_words IS NOT NULL"),
+        postgresql_where=sa.text("listed_words IS NOT NULL"),
+    )
     op.create_table(
         "trackers",
         sa.Column("name", sa.Text(), nullable=False),
@@ -144,6 +177,36 @@ def upgrade() -> None:
         sa.Column("capped_until", sa.Double(), nullable=False),
         sa.Column("sends", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
+        "users",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("password_hash", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
+        "actions",
+        sa.Column("id", _ID, nullable=False),
+        sa.Column("done_at", sa.Double(), nullable=False),
+        sa.Column("actor", sa.Text(), nullable=False),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("ticket", _ID),
+        sa.Column("detail", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["ticket"],
+            ["tickets.id"],
+        ),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("actions_by_ticket", "actions", ["ticket"])
+    op.create_table(
+        "credentials",
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("holder", sa.Text(), nullable=False),
+        sa.Column("purpose", sa.Text()),
+        sa.Column("expires_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["holder"], ["users.name"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("digest"),
     )
     op.create_table(
         "feedback",
@@ -170,6 +233,20 @@ def upgrade() -> None:
         unique=True,
     )
     op.create_table(
+        "file_marks",
+        sa.Column("ticket", _ID, autoincrement=False, nullable=False),
+        sa.Column("repository", sa.Text(), nullable=False),
+        sa.Column("path", sa.Text(), nullable=False),
+        sa.Column("is_right", sa.Boolean(), nullable=False),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("given_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["ticket"],
+            ["tickets.id"],
+        ),
+        sa.PrimaryKeyConstraint("ticket", "repository", "path"),
+    )
+    op.create_table(
         "fixes",
         sa.Column("ticket", _ID, autoincrement=False, nullable=False),
         sa.Column("commit", sa.Text(), nullable=False),
@@ -182,6 +259,15 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("ticket"),
     )
     op.create_index("fixes_by_time", "fixes", ["fixed_at"])
+    op.create_table(
+        "grants",
+        sa.Column("holder", sa.Text(), nullable=False),
+        sa.Column("tracker", sa.Text(), nullable=False),
+        sa.Column("project", sa.Text(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["holder"], ["users.name"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("holder", "tracker", "project"),
+    )
     op.create_table(
         "outbox",
         sa.Column("id", _ID, nullable=False),
@@ -218,6 +304,7 @@ def upgrade() -> None:
         sqlite_where=sa.text("due_at IS NOT NULL"),
         postgresql_where=sa.text("due_at IS NOT NULL"),
     )
+    op.create_index("outbox_listed", "outbox", ["state", "ticket"])
     op.create_index(
         "outbox_one_comment",
         "outbox",

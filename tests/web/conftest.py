@@ -1,0 +1,2 @@
+from tests.web.kit import local_web, web  # noqa: F401
+from tests.workers.kit import bot, local_bot  # noqa: F401
