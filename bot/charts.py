@@ -19,11 +19,10 @@ _LEFT, _RIGHT, _TOP, _BOTTOM = 44, 24, 10, 26
 _BAR, _GAP = 16, 10
 _CHARACTER = 6.8
 _LONGEST_LABEL = 36
-
-
-def _palette(colours: Sequence[str]) -> str:
-    return "".join(f".chart .s{at}{{color:{colour}}}" for at, colour in enumerate(colours))
-
+_PALETTE = "".join(
+    f".chart .s{at}{{color:light-dark({light},{dark})}}"
+    for at, (light, dark) in enumerate(zip(_LIGHT, _DARK, strict=True))
+)
 
 CSS = Markup(
     ".chart{margin:0}.chart svg{display:block;width:100%;height:auto}"
@@ -33,7 +32,7 @@ CSS = Markup(
     ".chart figcaption{display:flex;flex-wrap:wrap;gap:.2em 1.2em;margin-top:.4em;font-size:.85em}"
     ".chart figcaption i{display:inline-block;width:.75em;height:.75em;margin-right:.4em;"
     "border-radius:2px;background:currentColor}"
-    f"{_palette(_LIGHT)}@media(prefers-color-scheme:dark){{{_palette(_DARK)}}}"
+    f"{_PALETTE}"
 )
 
 

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 from bot.classify import Classifier
+from bot.classify.bundle import Bundle
 from bot.config.projects import ProjectConfig
 from bot.config.settings import Config
 from bot.errors import MandelbotError
@@ -16,13 +18,17 @@ from bot.ticket import Ticket
 from bot.triage import FileFinder, Triager
 from bot.verdict import Suspect, Verdict
 
+RANKER_FILE = "ranker.onnx"
+"""In a bundle whose ranker was adapted to the team's fixes."""
+LEARNED_UNTIL = "ranker_learned_until"
 _FILES_KEPT = 10
 
 
 class Codebase:
     """One configured repository, kept up to date, with its locator."""
 
-    def __init__(self, name: str, config: Config, backend: TextBackend) -> None:
+    def __init__(self, name: str, config: Config, backend: TextBackend, model: Path | None) -> None:
+        self._model = model
         self._name = name
         self._config = config
         self._backend = backend
@@ -54,6 +60,7 @@ class Codebase:
             exclude=settings.exclude,
             history_depth=settings.history_depth,
             backend=self._backend,
+            model=self._model,
         )
 
 
@@ -70,8 +77,10 @@ class _TicketFiles:
 class Analyst:
     """Loads nothing until it is asked, so it can be made before a fork. Keep one per process."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, promoted: Path | None = None) -> None:
+        """`promoted` is a retrained bundle's folder, which takes the configured one's place."""
         self.config = config
+        self.model = promoted or config.classifier.model
 
     def analyze(self, ticket: Ticket, project: ProjectConfig) -> Verdict:
         triager = Triager(self.file_finder(ticket, project), self.classifier)
@@ -102,10 +111,20 @@ class Analyst:
 
     @cached_property
     def classifier(self) -> Classifier:
-        settings = self.config.classifier
-        return Classifier(settings.model, precision=settings.precision, backend=self.backend)
+        precision = self.config.classifier.precision
+        return Classifier(self.model, precision=precision, backend=self.backend)
+
+    @property
+    def ranker_model(self) -> Path | None:
+        file = self.model / RANKER_FILE if self.model else None
+        return file if file and file.exists() else None
+
+    @property
+    def ranker_learned_until(self) -> int:
+        """When the newest ticket that an adapted ranker learned from was filed, or 0."""
+        return Bundle.load(self.model).manifest.data.get(LEARNED_UNTIL, 0) if self.model else 0
 
     @cached_property
     def codebases(self) -> dict[str, Codebase]:
-        config = self.config
-        return {name: Codebase(name, config, self.backend) for name in config.repositories}
+        config, model = self.config, self.ranker_model
+        return {name: Codebase(name, config, self.backend, model) for name in config.repositories}

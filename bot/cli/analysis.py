@@ -155,8 +155,10 @@ class _Analysis:
     def _analyst(self) -> "Analyst":
         from bot.config.loading import load_config
         from bot.services import Analyst
+        from bot.store.bundles import promoted_folder
 
-        return Analyst(load_config(self._request.config_path))
+        config = load_config(self._request.config_path)
+        return Analyst(config, promoted_folder(config))
 
     @cached_property
     def _backend(self) -> TextBackend:
@@ -169,8 +171,8 @@ class _Analysis:
 
         model, precision = self._request.model, self._request.precision
         if self._uses_config:
-            configured = self._analyst.config.classifier
-            model, precision = model or configured.model, precision or configured.precision
+            model = model or self._analyst.model
+            precision = precision or self._analyst.config.classifier.precision
         return Triager(self._locator, Classifier(model, precision=precision, backend=self._backend))
 
     @cached_property
@@ -184,7 +186,8 @@ class _Analysis:
             "ranker": request.ranker
             or (self._analyst.config.ranker if self._uses_config else None),
             "history_depth": request.history_depth,
-            "model": request.ranker_model,
+            "model": request.ranker_model
+            or (self._analyst.ranker_model if self._uses_config else None),
         }
         return Locator(
             request.repo,

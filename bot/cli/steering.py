@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 
-def past_moment(_: click.Context, __: click.Parameter, text: str) -> datetime:
+def past_moment(_: click.Context, __: click.Parameter, text: str | None) -> datetime | None:
+    if text is None:
+        return None
     now = datetime.now(UTC)
     try:
         if span := re.fullmatch(

@@ -34,7 +34,7 @@ class Plan:
 def plan(ticket: Ticket, verdict: Verdict, project: ProjectConfig, config: Config) -> Plan:
     paths = _unmuted(verdict.label, project)
     label = paths[-1] if paths else None
-    files = _listed_files(verdict.files, project, config)
+    files = listed_files(verdict.files, project, config)
     text = f"{ticket.report.summary}\n{ticket.report.description}"
     silence = _reason_for_silence(ticket, text, label, files, project)
     comment = None
@@ -64,7 +64,7 @@ def _unmuted(label: str | None, project: ProjectConfig) -> list[str]:
     return list(takewhile(lambda path: path not in project.labels.mute, paths))
 
 
-def _listed_files(
+def listed_files(
     files: Sequence[Suspect], project: ProjectConfig, config: Config
 ) -> list[Suspect]:
     open_to_readers = {name for name, r in config.repositories.items() if r.readers_may_see_paths}

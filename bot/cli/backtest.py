@@ -1,0 +1,129 @@
+"""`mandelbot backtest`."""
+
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from bot.cli.options import config_option
+from bot.cli.steering import chosen_projects, past_moment, project_option, tracker_option
+from bot.errors import InputError
+
+if TYPE_CHECKING:
+    from bot.config.projects import ProjectConfig
+    from bot.services import Analyst
+
+
+@click.command()
+@click.argument(
+    "exports",
+    metavar="[EXPORT]...",
+    nargs=-1,
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+)
+@click.option(
+    "--repo",
+    type=click.Path(path_type=Path),
+    help="The git repository that the exported tickets are about. No config is read then.",
+)
+@config_option
+@tracker_option
+@project_option
+@click.option(
+    "--since",
+    callback=past_moment,
+    metavar="WHEN",
+    help="Only tickets filed since then: 90d, or an ISO date.  [default: a year; all of an export]",
+)
+@click.option(
+    "--limit",
+    type=click.IntRange(1),
+    default=500,
+    show_default=True,
+    help="How many of the newest tickets to replay.",
+)
+@click.option(
+    "--output",
+    "-o",
+    type=click.Path(dir_okay=False, writable=True, path_type=Path),
+    default="backtest.html",
+    show_default=True,
+    help="The report's file.",
+)
+def backtest(
+    exports: tuple[Path, ...],
+    repo: Path | None,
+    config_path: Path,
+    tracker: str | None,
+    project: str | None,
+    since: datetime | None,
+    limit: int,
+    output: Path,
+) -> None:
+    """Show how the bot would have done on a project's resolved tickets.
+
+    The tickets come from the exports, or else from the tracker, which is only read.
+    """
+    from bot.backtest.findings import Findings
+    from bot.backtest.replaying import choose, replay_all
+    from bot.backtest.report import render, summarize
+    from bot.replay.history import filed_at, from_exports, from_tracker
+
+    if repo and not exports:
+        raise click.UsageError("--repo goes with an export; the config names a tracker's code")
+    if not output.parent.is_dir():
+        raise InputError(f"Cannot write {output}: there is no folder {output.parent}.")
+    if output.suffix.lower() not in (".html", ".htm") and output.is_file():
+        raise InputError(f"{output} exists, and is no report. Name an .html file.")
+    if exports:
+        tickets = list(from_exports(exports))
+    if repo:
+        analyst, watched = _without_config(repo, project, {t.project for t in tickets})
+    else:
+        analyst, watched = _configured(config_path, tracker, project)
+    if not exports:
+        since = since or datetime.now(UTC) - timedelta(days=365)
+        tickets = list(from_tracker(analyst.config, watched, since))
+    recent = (t for t in tickets if since is None or filed_at(t) >= since.timestamp())
+    findings = Findings(list(replay_all(choose(recent, watched, limit), watched, analyst)))
+    click.echo(summarize(findings))
+    try:
+        output.write_text(render(findings, watched, analyst.bundle), "utf-8", errors="replace")
+    except OSError as error:
+        raise InputError(f"Cannot write {output}: {error.strerror}.") from None
+    click.echo(f"Wrote {output}", err=True)
+
+
+def _configured(
+    config_path: Path, tracker: str | None, name: str | None
+) -> tuple["Analyst", "ProjectConfig"]:
+    from bot.config.loading import load_config
+    from bot.services import Analyst
+    from bot.store.bundles import promoted_folder
+
+    config = load_config(config_path)
+    project, *others = chosen_projects(config, tracker, name)
+    if others:
+        raise InputError("The config has several projects: choose with --project and --tracker.")
+    return Analyst(config, promoted_folder(config)), project
+
+
+def _without_config(
+    repo: Path, name: str | None, exported: set[str | None]
+) -> tuple["Analyst", "ProjectConfig"]:
+    """The default settings, for a project that has only this repository."""
+    from bot.config.settings import Config
+    from bot.locate.selection import Selection
+    from bot.locate.trees import GitTree, open_tree
+    from bot.services import Analyst
+
+    names = [name] if name else sorted(filter(None, exported))
+    if len(names) > 1:
+        raise InputError(f"The tickets are of {', '.join(names)}: choose one with --project.")
+    if not isinstance(tree := open_tree(repo, Selection()), GitTree):
+        raise InputError(f"{repo} is not in a git repository, so it has no history to replay.")
+    code = {"path": tree.git.root, "subfolder": tree.git.prefix, "readers_may_see_paths": True}
+    project = {"tracker": "", "name": (*names, tree.location.name)[0], "repositories": ["code"]}
+    config = Config.model_validate({"repositories": {"code": code}, "projects": [project]})
+    return Analyst(config), config.projects[0]
