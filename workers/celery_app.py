@@ -1,8 +1,10 @@
-"""The jobs as Celery tasks. A message holds one row's id, so losing or repeating it is harmless."""
+"""The jobs as Celery tasks. A message holds only rows' ids, so losing or repeating it is harmless."""
 
 import logging
 import multiprocessing
-from collections.abc import Iterable, Iterator
+import threading
+import time
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
@@ -16,11 +18,14 @@ from bot.config.settings import Config
 from bot.errors import ConfigError, MandelbotError
 from bot.redaction import redact
 from workers.jobs.analyze import analyze
+from workers.jobs.link_fixes import link_fixes
 from workers.jobs.publish import publish
+from workers.jobs.retrain import retrain_if_due
 from workers.runner import prepare
 from workers.runtime import Runtime
 
 _SOCKET_SECONDS = 5
+_MESSAGE_SECONDS = 2
 _INDEXING_SECONDS = 4 * 3600
 _TASKS = {"analysis": "analyze", "publish": "publish", "slow": "index"}
 
@@ -40,16 +45,21 @@ def create_app(config: Config) -> Celery:
     app.conf.update(_settings(config))
     runtime = cache(lambda: Runtime(config))  # First called by a task, so after the fork.
 
-    def analyze_task(row_id: int) -> None:
+    def analyze_task(*ids: int) -> None:
         with _left_to_the_sweeper():
-            enqueue(app, "publish", analyze(runtime(), row_id))
+            due = [write for row_id in _in_time(ids, config) for write in analyze(runtime(), row_id)]
+            if due:
+                enqueue(app, "publish", [due])
 
-    def publish_task(write_id: int) -> None:
+    def publish_task(*ids: int) -> None:
         with _left_to_the_sweeper():
-            publish(runtime(), write_id)
+            for write_id in _in_time(ids, config):
+                publish(runtime(), write_id)
 
     def index_task() -> None:
         prepare(runtime())
+        link_fixes(runtime())
+        retrain_if_due(runtime(), threading.Event())
 
     app.task(analyze_task, name="analyze", shared=False)
     app.task(publish_task, name="publish", shared=False)
@@ -57,16 +67,25 @@ def create_app(config: Config) -> Celery:
     return app
 
 
-def enqueue(app: Celery, queue: str, ids: Iterable[int | None]) -> None:
+def enqueue(app: Celery, queue: str, messages: Iterable[Sequence[int]]) -> None:
     with _reaching_the_broker():
-        for row_id in ids:
-            arguments = () if row_id is None else (row_id,)
-            app.tasks[_TASKS[queue]].apply_async(arguments, queue=queue_name(queue))
+        for ids in messages:
+            app.tasks[_TASKS[queue]].apply_async(ids, queue=queue_name(queue))
 
 
 def is_empty(app: Celery, queue: str) -> bool:
     with _reaching_the_broker(), app.pool.acquire(block=True) as connection:
         return not connection.default_channel.queue_declare(queue_name(queue)).message_count
+
+
+def _in_time(ids: Sequence[int], config: Config) -> Iterator[int]:
+    """Stops while the next job could still use its whole time limit. The rest stay due."""
+    spare = (config.timing.kill_seconds - config.timing.job_seconds) / 2
+    deadline = time.monotonic() + min(spare, _MESSAGE_SECONDS)
+    for row_id in ids:
+        yield row_id
+        if time.monotonic() > deadline:
+            return
 
 
 def _settings(config: Config) -> dict[str, Any]:

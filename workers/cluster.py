@@ -21,6 +21,7 @@ except ModuleNotFoundError as error:
     raise ConfigError(f"{error.name} is missing: pip install 'mandelbot[cluster]'") from None
 
 _BATCH = 200
+_MESSAGES = 25
 _INDEX_EVERY_SECONDS = 300
 
 log = logging.getLogger(__name__)
@@ -36,16 +37,21 @@ def run_scheduler(config: Config) -> None:
         with dispatching:
             for name, queue in (("analysis", ledger.QUEUE), ("publish", outbox.QUEUE)):
                 if sweep(runtime, queue, 1) and is_empty(app, name):
-                    enqueue(app, name, sweep(runtime, queue, _BATCH))
+                    enqueue(app, name, _dealt(sweep(runtime, queue, _BATCH)))
 
     def refresh_indexes() -> None:
-        if config.repositories and is_empty(app, "slow"):
-            enqueue(app, "slow", [None])
+        if (config.repositories or config.retraining.every_days) and is_empty(app, "slow"):
+            enqueue(app, "slow", [()])
 
     jobs = (dispatch, TICK_SECONDS), (refresh_indexes, _INDEX_EVERY_SECONDS)
     with scheduled(runtime, stop, dispatch, *jobs):
         log.info("scheduling")
         stop.wait()
+
+
+def _dealt(ids: list[int]) -> list[list[int]]:
+    """A message costs as much as a row's database work, so a backlog's rows share messages."""
+    return [ids[first::_MESSAGES] for first in range(min(len(ids), _MESSAGES))]
 
 
 def run_worker(config: Config, queues: Sequence[str], concurrency: int) -> int:

@@ -8,13 +8,16 @@ from bot.errors import ConfigError, MandelbotError
 from bot.store import ledger, outbox
 from bot.store.leases import Queue
 from workers.jobs.analyze import analyze
+from workers.jobs.link_fixes import link_fixes
 from workers.jobs.poll import poll
 from workers.jobs.publish import publish
+from workers.jobs.retrain import retrain_if_due
 from workers.jobs.sweep import sweep
 from workers.runtime import Runtime
 from workers.scheduler import TICK_SECONDS, make_polls_due, outlasting, scheduled
 
 _BATCH = 20
+_LEARN_EVERY_SECONDS = 600
 
 log = logging.getLogger(__name__)
 
@@ -24,10 +27,13 @@ def run_once(runtime: Runtime, stop: threading.Event) -> None:
     make_polls_due(runtime)
     for tracker in runtime.trackers:
         poll(runtime, tracker)
-    if sweep(runtime, ledger.QUEUE, 1):
+    if has_changes := bool(sweep(runtime, ledger.QUEUE, 1)):
         prepare(runtime)
     _drain(runtime, ledger.QUEUE, analyze, stop)
     _drain(runtime, outbox.QUEUE, publish, stop)
+    if has_changes:  # Closing a ticket is one.
+        link_fixes(runtime)
+    retrain_if_due(runtime, stop)
 
 
 def run(runtime: Runtime, stop: threading.Event, after_batch: Callable[[], None]) -> None:
@@ -40,7 +46,12 @@ def run(runtime: Runtime, stop: threading.Event, after_batch: Callable[[], None]
     def analyze_due() -> None:
         _drain(runtime, ledger.QUEUE, analyze, stop, after_batch)
 
-    with scheduled(runtime, stop, polled.set, (publish_due, TICK_SECONDS)):
+    def learn() -> None:
+        link_fixes(runtime)
+        retrain_if_due(runtime, stop)
+
+    jobs = (publish_due, TICK_SECONDS), (learn, _LEARN_EVERY_SECONDS)
+    with scheduled(runtime, stop, polled.set, *jobs):
         prepare(runtime)
         log.info("running")
         while not stop.is_set():
@@ -51,6 +62,7 @@ def run(runtime: Runtime, stop: threading.Event, after_batch: Callable[[], None]
 
 def prepare(runtime: Runtime) -> None:
     """Cloning and the first indexing may take longer than a job is allowed."""
+    runtime.follow_promotions()
     log.info("classifier bundle %s", runtime.analyst.bundle)  # A broken one stops the start.
     try:
         runtime.analyst.prepare()

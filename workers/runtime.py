@@ -2,17 +2,19 @@
 
 from functools import cached_property
 from hashlib import pbkdf2_hmac
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bot.config.settings import Config
 from bot.config.trackers import FolderConfig
 from bot.errors import ConfigError
-from bot.store import polls
+from bot.store import bundles, polls
 from bot.store.database import Database
 from bot.trackers import connect
 from bot.trackers.protocol import Tracker
 
 if TYPE_CHECKING:
+    from bot.related.memory import Memory
     from bot.services import Analyst
 
 
@@ -24,6 +26,7 @@ class Runtime:
             raise ConfigError("the config watches nothing: add a [[projects]] table")
         self.config = config
         self.trackers = [name for name in config.trackers if config.projects_of(name)]
+        self._promoted: Path | None = None
         self._clients: dict[str, tuple[str, Tracker]] = {}
         for name in self.trackers:
             self._credentials(name)  # A missing secret stops the start, not the first poll.
@@ -35,7 +38,21 @@ class Runtime:
     def analyst(self) -> "Analyst":
         from bot.services import Analyst  # Schedulers and publishers never pay for this import.
 
-        return Analyst(self.config)
+        return Analyst(self.config, self._promoted)
+
+    def follow_promotions(self) -> None:
+        """After a promotion or a rollback, the next use of `analyst` makes a new one."""
+        with self.database.connect() as connection:
+            folder = bundles.active_folder(connection, self.config)
+        if folder != self._promoted:
+            self._promoted = folder
+            vars(self).pop("analyst", None)
+
+    @cached_property
+    def memory(self) -> "Memory":
+        from bot.related.memory import Memory
+
+        return Memory(self.config, self.database)
 
     def tracker(self, name: str) -> Tracker:
         credentials = self._credentials(name)

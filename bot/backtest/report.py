@@ -9,6 +9,7 @@ from bot import charts
 from bot.backtest.findings import Findings
 from bot.backtest.replaying import DEPTH
 from bot.config.projects import ProjectConfig
+from bot.redaction import redact
 
 _TEMPLATES = Path(__file__).with_name("templates")
 
@@ -17,6 +18,7 @@ def render(findings: Findings, project: ProjectConfig, bundle: str) -> str:
     pages = Environment(
         loader=FileSystemLoader(_TEMPLATES), autoescape=True, undefined=StrictUndefined
     )
+    pages.filters["redact"] = redact
     return pages.get_template("report.html").render(
         found=findings,
         project=project,

@@ -36,6 +36,8 @@ def status(config_path: Path) -> None:
             lines = (*_progress(tracker, whole, config), *notices(tracker, whole))
             for line in (*lines, *_parked(connection, name), *_overrides(connection, name)):
                 click.echo(f"  {one_line(line)}")
+            for line in _hit_rate(connection, config, name):
+                click.echo(f"  {line}")
     if any(tracker.errors for tracker in whole.trackers.values()):
         raise click.exceptions.Exit(1)
 
@@ -73,3 +75,14 @@ def _overrides(connection: "Connection", tracker: str) -> Iterator[str]:
         yield "overridden by people, among the latest labels:"
     for label, posted, overridden in rows:
         yield f"  {label}: {overridden} of {posted} ({overridden / posted:.0%})"
+
+
+def _hit_rate(connection: "Connection", config: "Config", tracker: str) -> Iterator[str]:
+    from bot.store import fixes
+
+    rates = fixes.hit_rates(connection, [(tracker, p.name) for p in config.projects_of(tracker)])
+    if rates.tickets:
+        yield (
+            f"later fixes: {rates.top1} of {rates.tickets} changed the first suspect file, "
+            f"{rates.top5} one of the first five"
+        )

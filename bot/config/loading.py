@@ -16,7 +16,8 @@ def load_config(path: Path) -> Config:
     document = _read(path)
     problems = list(literal_passwords(document))
     try:
-        config = Config.model_validate(document, context={"folder": path.absolute().parent})
+        context = {"folder": path.absolute().parent, "file": path.absolute()}
+        config = Config.model_validate(document, context=context)
     except ValidationError as error:
         problems += explain(error)
     else:

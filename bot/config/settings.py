@@ -22,6 +22,11 @@ class ClassifierConfig(Section):
     precision: float | None = Field(default=None, ge=0.5, lt=1)
 
 
+class RetrainingConfig(Section):
+    every_days: float | None = Field(default=None, ge=0.25, le=366)
+    promote: bool = False
+
+
 class TimingConfig(Section):
     job_seconds: PositiveFloat = 300
     retry_seconds: PositiveFloat = 10
@@ -47,11 +52,21 @@ class Config(Section):
     text: TextConfig = TextConfig()
     classifier: ClassifierConfig = ClassifierConfig()
     ranker: Literal["learned", "classic", "classic-top1"] = "learned"
+    retraining: RetrainingConfig = RetrainingConfig()
     timing: TimingConfig = TimingConfig()
     web: WebConfig = WebConfig()
     trackers: dict[str, TrackerConfig] = Field(default_factory=dict)
     repositories: dict[str, RepositoryConfig] = Field(default_factory=dict)
     projects: tuple[ProjectConfig, ...] = ()
+    _file: Path | None = None
+
+    def model_post_init(self, context: dict[str, Path] | None) -> None:
+        self._file = (context or {}).get("file")
+
+    @property
+    def file(self) -> Path | None:
+        """Where it was read from, for the commands that the service starts."""
+        return self._file
 
     def project(self, tracker: str, name: str | None) -> ProjectConfig | None:
         """Both trackers match project names without regard to case."""

@@ -13,8 +13,8 @@ _ASIDES = re.compile(
 )
 _KEY = re.compile(r"(?<![a-z0-9])([a-z][a-z0-9_]{0,30}-\d{1,9})(?!\d|\.\d)")
 _NUMBER = re.compile(
-    r"(?:\b(?:bugs?|bugzilla|bz|b=|id=|issues?/?|ticket|fix(?:e[sd])?(?: for)?(?= \d{4}))[ :#_-]{0,3}"
-    r"|(?<!\w)#|^\[)(\d{1,9})(?!\w|\.\d)"
+    r"(?:\b(?:bugs?|bugzilla|bz|b=|id=|issues?/?|ticket|fix(?:e[sd])?(?: for)?(?= \d{4}))"
+    r"[ :#_-]{0,3}|(?<!\w)#|^\[)(\d{1,9})(?!\w|\.\d)"
     r"|(?<![\w@./:=+#-])(\d{5,9})(?!\w|[.,:]\d)"
 )
 

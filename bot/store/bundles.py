@@ -10,11 +10,13 @@ from typing import Literal
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from sqlalchemy import Connection, delete, exists, insert, select, update
+from sqlalchemy.exc import IntegrityError
 
 from bot.config.settings import Config
 from bot.errors import ConfigError, InputError
+from bot.store.clock import NOW
 from bot.store.database import Database, database_url, insert_missing
-from bot.store.tables import Record, bundles, promotions
+from bot.store.tables import Record, bundles, promotions, retrainings
 
 SHORT_CHECKSUM = 12
 _CANDIDATES_KEPT = 5
@@ -93,6 +95,19 @@ def roll_back(connection: Connection, by: str) -> str | None:
     taken_back = update(promotions).where(promotions.c.id == standing.id)
     connection.execute(taken_back.values(rolled_back_by=by))
     return active(connection)
+
+
+def claim_period(connection: Connection, seconds: int) -> bool:
+    """True for one caller in each period of this length."""
+    now = int(connection.execute(select(NOW)).scalar_one())
+    period = now - now % seconds
+    if connection.scalar(select(exists().where(retrainings.c.period >= period))):
+        return False
+    try:
+        connection.execute(insert(retrainings), {"period": period})
+    except IntegrityError:
+        return False
+    return True
 
 
 def folder_of(connection: Connection, checksum: str, config: Config) -> Path:

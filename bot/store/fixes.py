@@ -13,6 +13,7 @@ from bot.store.tables import Record, fixes, tickets, verdicts
 _WEEK = 7 * 86_400
 _FIRST_MONDAY = 4 * 86_400
 _KEYS_PER_QUERY = 500
+_FILED_AT = func.coalesce(tickets.c.filed_at, tickets.c.created_at).label("filed_at")
 
 Projects = Collection[tuple[str, str]]
 """Each is a tracker's name and a project's."""
@@ -31,12 +32,21 @@ def in_projects(projects: Projects) -> ColumnElement[bool]:
     return row_of(tickets.c.tracker, tickets.c.project).in_(list(projects))
 
 
+def oldest_filing(connection: Connection, project: ProjectConfig, since: float) -> float | None:
+    """Of the tickets that have a verdict."""
+    triaged = in_projects([(project.tracker, project.name)]) & tickets.c.verdict_id.is_not(None)
+    oldest: float | None = connection.scalar(
+        select(func.min(_FILED_AT)).where(triaged, _FILED_AT >= since)
+    )
+    return oldest
+
+
 def verdicts_on(
     connection: Connection, project: ProjectConfig, keys: Sequence[str]
 ) -> Iterator[Record]:
     """The bot's own verdicts on the tickets with these keys, oldest first for each ticket."""
     given = (
-        select(tickets.c.id, tickets.c.key, verdicts.c.created_at, verdicts.c.files)
+        select(tickets.c.id, tickets.c.key, _FILED_AT, verdicts.c.created_at, verdicts.c.files)
         .join(verdicts, verdicts.c.ticket == tickets.c.id)
         .where(in_projects([(project.tracker, project.name)]), verdicts.c.corrected_by.is_(None))
         .order_by(verdicts.c.id)

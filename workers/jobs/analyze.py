@@ -39,6 +39,8 @@ def _analyze(runtime: Runtime, entry: Record) -> list[int]:
     if isinstance(found, Exclusion):
         return _skip(runtime, entry, found)
     _record_feedback(runtime, entry, found)
+    if entry.outcome is None:  # Before the slow part: its twin may be with another worker.
+        runtime.memory.remember(found.project, [found.ticket])
     if found.exclusion:
         return _skip(runtime, entry, found.exclusion)
     if _is_settled(entry, found):
@@ -86,8 +88,14 @@ def _triage(
 ) -> list[int]:
     ticket, project = with_additions(found.ticket, additions), found.project
     correction = last if last and last.corrected_by else None
+    runtime.follow_promotions()
     analyst = runtime.analyst
     verdict = verdicts.verdict_of(correction) if correction else analyst.analyze(ticket, project)
+    runtime.memory.remember(project, [found.ticket], verdict.files)
+    if False:  # WIP related
+        verdict = runtime.memory.advise(
+            found.ticket, verdict, project, runtime.tracker(entry.tracker)
+        )
     intended = plan(ticket, verdict, project, runtime.config)
     with runtime.database.transaction(is_repeatable=True) as connection:
         verdict_id = (

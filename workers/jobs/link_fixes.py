@@ -1,0 +1,60 @@
+"""Finds the commits that fixed triaged tickets, and notes how the suspect files did."""
+
+import logging
+import time
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from bot.config.projects import ProjectConfig
+from bot.errors import MandelbotError
+from bot.store import fixes
+from bot.store.tables import Record
+from workers.runtime import Runtime
+
+_LOOKS_BACK_SECONDS = 365 * 86_400
+"""A ticket that takes longer to fix is not counted."""
+
+log = logging.getLogger(__name__)
+
+
+def link_fixes(runtime: Runtime) -> None:
+    for project in runtime.config.projects:
+        try:
+            rows = list(_fixes_in(runtime, project))
+        except MandelbotError as error:
+            log.warning("cannot link the fixes of %s: %s", project.name, error)
+            continue
+        with runtime.database.transaction() as connection:
+            fixes.record(connection, rows)
+
+
+def _fixes_in(runtime: Runtime, project: ProjectConfig) -> Iterator[Mapping[str, Any]]:
+    with runtime.database.connect() as connection:
+        oldest = fixes.oldest_filing(connection, project, time.time() - _LOOKS_BACK_SECONDS)
+    if oldest is None:
+        return
+    from bot.replay.linking import link, repositories_of  # An idle run never pays for these.
+    from bot.replay.timeline import timelines
+
+    branches = timelines(runtime.config, repositories_of(project), oldest)
+    named = sorted({key for branch in branches.values() for key in branch.keys})
+    with runtime.database.connect() as connection:
+        given = [
+            row for row in fixes.verdicts_on(connection, project, named) if row.filed_at >= oldest
+        ]
+    links = link(branches, {row.key: row.filed_at for row in given})
+    # A verdict that came after the fix, as in a backfill, could have seen it.
+    last = {r.key: r for r in given if r.key in links and r.created_at < links[r.key].first.time}
+    for key, row in last.items():
+        if row.files and (fix := links[key]).places:
+            rank = fix.rank_in(_places(row))
+            yield {
+                "ticket": row.id,
+                "commit": fix.first.commit,
+                "fixed_at": fix.first.time,
+                "rank": rank,
+            }
+
+
+def _places(verdict: Record) -> Iterator[tuple[str | None, str]]:
+    return ((file["repository"], file["path"]) for file in verdict.files)
