@@ -33,8 +33,13 @@ class Tracker(Protocol):
     def changed_since(self, project: str, since: datetime) -> Iterator[Ticket]:
         """Every ticket changed at or after `since`. The description may be left out."""
 
-    def past_tickets(self, project: str, since: datetime) -> Iterator[Ticket]:
-        """As `changed_since`, with the public descriptions, in few requests."""
+    def past_tickets(
+        self, project: str, since: datetime, after: str | None = None
+    ) -> Iterator[Ticket]:
+        """As `changed_since`, with the public descriptions, in few requests.
+
+        To go on after a failure, pass the id of the last ticket received as `after`.
+        """
 
     def components(self, project: str) -> list[str]:
         """The names that a ticket can be given now."""

@@ -39,6 +39,12 @@ def test_a_poll_keeps_to_its_project_in_any_letter_case(site, tracker):
     assert theirs not in found
 
 
+def test_reading_past_tickets_can_go_on_where_it_stopped(site, tracker):
+    since, first, second = site.now(), site.file("First"), site.file("Second")
+    assert [ticket.id for ticket in tracker.past_tickets(site.project, since, first)] == [second]
+    assert list(tracker.past_tickets(site.project, since, second)) == []
+
+
 def test_a_misspelt_project_is_an_error_and_not_an_empty_poll(site, tracker):
     with pytest.raises(RefusedError, match="DEMOO"):
         list(tracker.changed_since("DEMOO", site.now()))

@@ -66,8 +66,10 @@ class BugzillaTracker:
         for bugs in self._pages(project, since):
             yield from map(ticket_from_bugzilla, bugs)
 
-    def past_tickets(self, project: str, since: datetime) -> Iterator[Ticket]:
-        for bugs in self._pages(project, since):
+    def past_tickets(
+        self, project: str, since: datetime, after: str | None = None
+    ) -> Iterator[Ticket]:
+        for bugs in self._pages(project, since, int(after or 0)):
             for start in range(0, len(bugs), _DESCRIPTIONS_AT_ONCE):
                 yield from self._described(bugs[start : start + _DESCRIPTIONS_AT_ONCE])
 
@@ -80,10 +82,11 @@ class BugzillaTracker:
             return [ticket for bug in bugs for ticket in self._described([bug])] if others else []
         return [records.ticket(bug, found[str(bug["id"])]["comments"]) for bug in bugs]
 
-    def _pages(self, project: str, since: datetime) -> Iterator[list[dict[str, Any]]]:
+    def _pages(
+        self, project: str, since: datetime, last: int = 0
+    ) -> Iterator[list[dict[str, Any]]]:
         if project not in self._products:  # a search in an unknown product looks merely empty
             self._products[project] = self._product(project)["name"]
-        last = 0
         # A short page proves nothing: the server may have a lower cap of its own.
         while bugs := self._page(self._products[project], since, last):
             yield [bug.get_raw_data() for bug in bugs]

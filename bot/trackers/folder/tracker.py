@@ -51,7 +51,9 @@ class FolderTracker:
             except RefusedError:
                 yield entry.ticket  # `read` says what is wrong with it
 
-    def past_tickets(self, project: str, since: datetime) -> Iterator[Ticket]:
+    def past_tickets(
+        self, project: str, since: datetime, after: str | None = None
+    ) -> Iterator[Ticket]:
         return (entry.ticket for entry in self._inbox.scan() if not entry.error)
 
     def components(self, project: str) -> list[str]:

@@ -9,12 +9,16 @@ from bot.trackers.jira.client import JiraClient
 PAGE_SIZE = 100
 
 
-def search(client: JiraClient, jql: str, fields: str) -> Iterator[Any]:
-    return (_by_token if client.is_cloud else _by_id)(client, jql, fields)
+def search(client: JiraClient, jql: str, fields: str, after: str | None = None) -> Iterator[Any]:
+    return (_by_token if client.is_cloud else _by_id)(client, jql, fields, after)
 
 
-def _by_token(client: JiraClient, jql: str, fields: str) -> Iterator[Any]:
-    query = {"jql": f"{jql} ORDER BY id", "fields": fields, "maxResults": PAGE_SIZE}
+def _in_order(jql: str, after: str | None) -> str:
+    return f"{jql} AND id > {int(after)} ORDER BY id" if after else f"{jql} ORDER BY id"
+
+
+def _by_token(client: JiraClient, jql: str, fields: str, after: str | None) -> Iterator[Any]:
+    query = {"jql": _in_order(jql, after), "fields": fields, "maxResults": PAGE_SIZE}
     token: str | None = None
     seen: set[str | None] = set()
     while token not in seen:
@@ -26,15 +30,14 @@ def _by_token(client: JiraClient, jql: str, fields: str) -> Iterator[Any]:
     raise UnavailableError("Jira's search gave the same page twice")
 
 
-def _by_id(client: JiraClient, jql: str, fields: str) -> Iterator[Any]:
+def _by_id(client: JiraClient, jql: str, fields: str, after: str | None) -> Iterator[Any]:
     """An offset would skip an issue whenever an earlier one left the results."""
-    after = ""
+    expects_more = False
     while True:
-        query = f"{jql}{after} ORDER BY id"
-        page = client.get("search", jql=query, fields=fields, maxResults=PAGE_SIZE)
-        if after and not page["issues"]:
+        page = client.get("search", jql=_in_order(jql, after), fields=fields, maxResults=PAGE_SIZE)
+        if not page["issues"] and (expects_more or page["total"]):
             raise UnavailableError("an issue moved while Jira's search was being read")
         yield from page["issues"]
         if len(page["issues"]) >= page["total"]:
             return
-        after = f" AND id > {page['issues'][-1]['id']}"
+        after, expects_more = page["issues"][-1]["id"], True

@@ -55,16 +55,20 @@ class JiraTracker:
     def changed_since(self, project: str, since: datetime) -> Iterator[Ticket]:
         return self._search(project, since, _FIELDS)
 
-    def past_tickets(self, project: str, since: datetime) -> Iterator[Ticket]:
-        return self._search(project, since, _WITH_DESCRIPTION)
+    def past_tickets(
+        self, project: str, since: datetime, after: str | None = None
+    ) -> Iterator[Ticket]:
+        return self._search(project, since, _WITH_DESCRIPTION, after)
 
-    def _search(self, project: str, since: datetime, fields: str) -> Iterator[Ticket]:
+    def _search(
+        self, project: str, since: datetime, fields: str, after: str | None = None
+    ) -> Iterator[Ticket]:
         if project not in self._keys:  # a search in an unknown project can look merely empty
             self._keys[project] = self.project(project)["key"]
         # A quoted date would be read in the account's time zone, and to the minute.
         milliseconds = max(0, int(since.timestamp() * 1000))
         jql = f'project = "{self._keys[project]}" AND updated >= {milliseconds}'
-        yield from map(self._ticket, search(self.client, jql, fields))
+        yield from map(self._ticket, search(self.client, jql, fields, after))
         self.client.api.myself()  # a token that died meanwhile would have cut the results short
 
     def read(self, ticket_id: str) -> Ticket:
