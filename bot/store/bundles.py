@@ -49,6 +49,7 @@ def add(connection: Connection, folder: Path, row: Mapping[str, object]) -> None
     with ZipFile(archive, "w", ZIP_DEFLATED) as zipped:
         for file in folder.iterdir():
             zipped.write(file, file.name)
+    connection.execute(delete(bundles).where(bundles.c.checksum == row["checksum"], ~_WAS_PROMOTED))
     insert_missing(connection, bundles, [{**row, "archive": archive.getvalue()}])
     unused = select(bundles.c.checksum).where(~_WAS_PROMOTED).order_by(_NEWEST_FIRST)
     oldest = connection.scalars(unused.offset(_CANDIDATES_KEPT)).all()

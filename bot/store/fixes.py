@@ -36,7 +36,7 @@ def oldest_filing(connection: Connection, project: ProjectConfig, since: float) 
     """Of the tickets that have a verdict."""
     triaged = in_projects([(project.tracker, project.name)]) & tickets.c.verdict_id.is_not(None)
     oldest: float | None = connection.scalar(
-        select(func.min(_FILED_AT)).where(triaged, _FILED_AT >= since)
+        select(func.min(_FILED_AT)).where(triaged, since <= _FILED_AT)
     )
     return oldest
 

@@ -58,8 +58,8 @@ def recent(
 
 def retract(connection: Connection, ids: Collection[int], by: str) -> int:
     """The rows stay, so that reading the tracker's history again does not bring them back."""
-    standing = feedback.c.id.in_(ids) & feedback.c.retracted_by.is_(None)
-    return connection.execute(update(feedback).where(standing).values(retracted_by=by)).rowcount
+    retraction = update(feedback).where(feedback.c.retracted_by.is_(None)).values(retracted_by=by)
+    return sum(connection.execute(retraction.where(feedback.c.id == id_)).rowcount for id_ in ids)
 
 
 def everything(connection: Connection, projects: Projects) -> list[Feedback]:

@@ -156,6 +156,7 @@ tickets = _work_table(
     Column("summary", UserText),
     Column("description", UserText),
     Column("additions", UserText),
+    Column("reported_type", UserText),
     Index("tickets_identity", "tracker", "ticket_id", unique=True),
     Index("tickets_by_key", "key"),
     _partial_index("tickets_arrivals", "tracker", "arrived_at", where="arrived_at IS NOT NULL"),
@@ -292,13 +293,14 @@ past_tickets = Table(
     Column("tracker", Text, nullable=False),
     Column("project", Text, nullable=False),
     Column("version", BigInteger, nullable=False),
-    Column("digest", BigInteger),
-    Column("ticket_id", Text),
-    Column("filed_at", Double),
-    Column("components", _JSON),
-    Column("terms", LargeBinary),
+    Column("digest", BigInteger, nullable=False),  # Stands for `ticket_id` in the index.
+    Column("ticket_id", Text, nullable=False),
+    Column("filed_at", Double, nullable=False),
+    Column("components", _JSON, nullable=False),  # Only those that may be learned from.
+    Column("terms", LargeBinary, nullable=False),
     Index("past_tickets_identity", "tracker", "ticket_id", unique=True),
-    Index("past_tickets_changes", "tracker", "project", "version", "digest", "id"),
+    Index("past_tickets_changes", "tracker", "project", "version"),
+    Index("past_tickets_by_digest", "tracker", "digest"),
     sqlite_autoincrement=True,
 )
 

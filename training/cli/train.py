@@ -1,27 +1,49 @@
 """`mandelbot train`."""
 
+from datetime import datetime
 from importlib.util import find_spec
 from pathlib import Path
 
 import click
 
+from bot.cli.options import config_option
+from bot.cli.steering import past_moment
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 
 @click.command()
+@click.argument("files", metavar="[FILE]...", nargs=-1, type=_FILE)
+@click.option(
+    "--history",
+    multiple=True,
+    type=_FILE,
+    metavar="EXPORT",
+    help="Past tickets, for their words and their fixes. May be repeated.",
+)
+@click.option(
+    "--since",
+    callback=past_moment,
+    metavar="WHEN",
+    help="Also read past tickets from the trackers, back to 365d ago or to an ISO date.",
+)
+@click.option("--promote", is_flag=True, help="Go on to `mandelbot models promote`.")
+@config_option
+@click.option(
+    "--model", type=_FOLDER, help="With --output, the bundle to start from.  [default: shipped]"
+)
 @click.option(
     "--from-scratch",
     "data",
     type=_FOLDER,
-    required=True,
     metavar="DATA",
     help="Build a base model from the folders corpus, bugnonbug and triggers in DATA.",
 )
 @click.option(
     "--output",
     type=click.Path(file_okay=False, path_type=Path),
-    required=True,
-    help="The folder to write the bundle to.",
+    help="Write the bundle to this folder. No config or database is used then.",
 )
 @click.option(
     "--recipe",
@@ -30,9 +52,42 @@ _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
     show_default=True,
     help="One pre-trained CNN for all stages, or the paper's CNN and SMOTE for each.",
 )
-def train(data: Path, output: Path, recipe: str) -> None:
-    """Train a classifier bundle."""
+def train(
+    files: tuple[Path, ...],
+    history: tuple[Path, ...],
+    since: datetime | None,
+    promote: bool,
+    config_path: Path,
+    model: Path | None,
+    data: Path | None,
+    output: Path | None,
+    recipe: str,
+) -> None:
+    """Train a candidate from people's feedback, and from each FILE of labelled reports.
+
+    It is stored in the database, and serves only after `mandelbot models promote`.
+    """
+    if output is None and (data or model):
+        raise click.UsageError("--from-scratch and --model need --output")
+    if output and (since or promote):
+        raise click.UsageError("--since and --promote need the config, so leave out --output")
+    if output and bool(data) == bool(files):
+        raise click.UsageError("--output needs either files of labelled reports or --from-scratch")
+    if (data and (history or model)) or (not data and recipe != "shared"):
+        raise click.UsageError("--recipe goes with --from-scratch; --history and --model do not")
     _require_libraries()
+    from training.cli import retraining
+
+    if output is None:
+        retraining.store_candidate(files, history, since, config_path, promote=promote)
+    elif data is None:
+        _prepare_output(output)
+        retraining.write_bundle(files, history, model, output)
+    else:
+        _from_scratch(data, output, recipe)
+
+
+def _from_scratch(data: Path, output: Path, recipe: str) -> None:
     from bot.text.backend import load_backend
     from training.classifier.datasets import load_base_data
     from training.classifier.recipes import build_paper, build_shared

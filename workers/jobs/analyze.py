@@ -107,6 +107,7 @@ def _triage(
             **_facts(found),
             **ledger.kept_text(found.ticket.report, additions),
             **listing.columns(entry, ticket.key, ticket.report.summary, verdict),
+            "reported_type": ticket.report.reported_type,
             "reason": intended.no_comment_because,
             "outcome": TicketState.DONE,
             "verdict_id": verdict_id,

@@ -47,17 +47,16 @@ def upgrade() -> None:
         sa.Column("tracker", sa.Text(), nullable=False),
         sa.Column("project", sa.Text(), nullable=False),
         sa.Column("version", sa.BigInteger(), nullable=False),
-        sa.Column("digest", sa.BigInteger()),
-        sa.Column("ticket_id", sa.Text()),
-        sa.Column("filed_at", sa.Double()),
-        sa.Column("components", sa.JSON()),
-        sa.Column("terms", sa.LargeBinary()),
+        sa.Column("digest", sa.BigInteger(), nullable=False),
+        sa.Column("ticket_id", sa.Text(), nullable=False),
+        sa.Column("filed_at", sa.Double(), nullable=False),
+        sa.Column("components", sa.JSON(), nullable=False),
+        sa.Column("terms", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
         sqlite_autoincrement=True,
     )
-    op.create_index(
-        "past_tickets_changes", "past_tickets", ["tracker", "project", "version", "digest", "id"]
-    )
+    op.create_index("past_tickets_by_digest", "past_tickets", ["tracker", "digest"])
+    op.create_index("past_tickets_changes", "past_tickets", ["tracker", "project", "version"])
     op.create_index("past_tickets_identity", "past_tickets", ["tracker", "ticket_id"], unique=True)
     op.create_table(
         "pauses",
@@ -122,6 +121,7 @@ def upgrade() -> None:
         sa.Column("summary", sa.Text()),
         sa.Column("description", sa.Text()),
         sa.Column("additions", sa.Text()),
+        sa.Column("reported_type", sa.Text()),
         sa.PrimaryKeyConstraint("id"),
         sqlite_autoincrement=True,
     )

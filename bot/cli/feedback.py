@@ -1,0 +1,68 @@
+"""`mandelbot feedback`."""
+
+import getpass
+from datetime import UTC, datetime
+from pathlib import Path
+
+import click
+
+from bot.cli.options import config_option
+from bot.cli.steering import opened, past_moment
+from bot.errors import InputError
+from bot.printable import one_line
+
+
+@click.group()
+def feedback() -> None:
+    """See what people's edits will teach the classifier, and retract them."""
+
+
+@feedback.command("list")
+@click.option("--limit", type=click.IntRange(1), default=50, show_default=True)
+@config_option
+def list_feedback(limit: int, config_path: Path) -> None:
+    """Show the newest feedback, and why any of it teaches nothing."""
+    from bot.store import lessons
+
+    with opened(config_path) as (config, database), database.connect() as connection:
+        given = lessons.recent(
+            connection, [(p.tracker, p.name) for p in config.projects], limit=limit
+        )
+    for each in given:
+        when = f"{datetime.fromtimestamp(each.given_at, UTC):%Y-%m-%d %H:%M}"
+        said = f"{'is' if each.applies else 'is not'} {each.label}, says {each.author}"
+        note = f" (ignored: {each.ignored_because})" if each.ignored_because else ""
+        click.echo(one_line(f"{each.id:>6}  {when}  {each.key} {said}{note}"))
+    if not given:
+        click.echo("There is no feedback yet.", err=True)
+
+
+@feedback.command()
+@click.argument("ids", metavar="[ID]...", nargs=-1, type=int)
+@click.option("--author", help="All that this account gave.")
+@click.option(
+    "--since", callback=past_moment, metavar="WHEN", help="Only since 7d, or an ISO date."
+)
+@config_option
+def retract(
+    ids: tuple[int, ...], author: str | None, since: datetime | None, config_path: Path
+) -> None:
+    """Keep feedback out of every later training and comparison."""
+    from bot.store import lessons
+
+    if not ids and not author:
+        raise click.UsageError("give ids from `mandelbot feedback list`, or --author")
+    with opened(config_path) as (config, database), database.transaction() as connection:
+        chosen = [
+            each.id
+            for each in lessons.everything(
+                connection, [(p.tracker, p.name) for p in config.projects]
+            )
+            if (not ids or each.id in ids)
+            and (not author or each.author.casefold() == author.casefold())
+            and (not since or each.given_at >= since.timestamp())
+        ]
+        if not chosen:
+            raise InputError("No feedback matches. See `mandelbot feedback list`.")
+        retracted = lessons.retract(connection, chosen, getpass.getuser())
+    click.echo(f"Retracted {retracted}. A bundle that learned it has it until you train again.")

@@ -1,0 +1,75 @@
+"""`mandelbot models`."""
+
+import getpass
+from datetime import UTC, datetime
+from pathlib import Path
+
+import click
+
+from bot.cli.options import config_option
+from bot.cli.steering import opened
+from bot.printable import one_line
+
+_FOLLOWS = "Workers use it from their next ticket on."
+
+
+@click.group()
+def models() -> None:
+    """List, promote and roll back retrained bundles."""
+
+
+@models.command("list")
+@config_option
+def list_bundles(config_path: Path) -> None:
+    """Show the stored bundles, newest first, and the base."""
+    from bot.classify.bundle import Bundle
+    from bot.store.bundles import SHORT_CHECKSUM, listing
+    from training.retraining.installation import base_folder
+
+    with opened(config_path) as (config, database), database.connect() as connection:
+        stored = listing(connection)
+    for each in stored:
+        made = f"{datetime.fromtimestamp(each.created_at, UTC):%Y-%m-%d %H:%M} UTC"
+        by = one_line(each.created_by)
+        click.echo(f"{each.checksum[:SHORT_CHECKSUM]}  {each.state:9}  {made}, by {by}")
+        for line in filter(None, (each.summary, each.comparison)):
+            click.echo(f"  {line}")
+    state = "" if any(each.state == "active" for each in stored) else "active"
+    base = Bundle.load(base_folder(config)).checksum[:SHORT_CHECKSUM]
+    click.echo(f"{base}  {state:9}  the base, {config.classifier.model or 'as shipped'}")
+
+
+@models.command()
+@click.argument("checksum", required=False)
+@click.option(
+    "--labels",
+    "files",
+    multiple=True,
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A file of more labelled reports to compare on. May be repeated.",
+)
+@config_option
+def promote(checksum: str | None, files: tuple[Path, ...], config_path: Path) -> None:
+    """Let the newest bundle, or the one whose CHECKSUM starts so, serve.
+
+    It is first compared with the current bundle on the newest labels that neither learned.
+    The exit status is 1 if it is worse, or if there is too little evidence.
+    """
+    from training.retraining import promotion
+    from training.retraining.labels import read_labels
+
+    with opened(config_path) as (config, database):
+        more = list(read_labels(files))
+        found = promotion.promote(config, database, checksum, more, getpass.getuser())
+    click.echo(f"{found} {_FOLLOWS}")
+
+
+@models.command()
+@config_option
+def rollback(config_path: Path) -> None:
+    """Go back to the bundle that served before the last promotion."""
+    from bot.store.bundles import SHORT_CHECKSUM, roll_back
+
+    with opened(config_path) as (_, database), database.transaction() as connection:
+        serving = roll_back(connection, getpass.getuser())
+    click.echo(f"Back to {serving[:SHORT_CHECKSUM] if serving else 'the base bundle'}. {_FOLLOWS}")

@@ -1,0 +1,90 @@
+"""From all that a team has, to a new bundle."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from bot.classify.bundle import Bundle
+from bot.config.settings import Config
+from bot.errors import MandelbotError
+from bot.services import LEARNED_UNTIL, RANKER_FILE
+from bot.store import bundles
+from bot.store.database import Database
+from bot.store.notices import count
+from bot.text.backend import load_backend
+from bot.ticket import Ticket
+from training.retraining.classifier import retrain
+from training.retraining.installation import base_folder, feedback_labels, installed, stored_tickets
+from training.retraining.labels import Label, hold_back, marks_of, merged, text_of, unseen
+from training.retraining.memory import Memory
+from training.retraining.ranker import adapt_ranker
+from training.retraining.targets import FEWEST_OF_A_CLASS
+
+
+@dataclass(frozen=True, slots=True)
+class Material:
+    labels: Sequence[Label]
+    tickets: Sequence[Ticket]
+    """For their words, and for their fixes."""
+    held_back: Sequence[Label] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Trained:
+    bundle: Bundle
+    summary: str
+
+
+def train_on(material: Material, base: Bundle, current: Bundle, config: Config) -> Trained:
+    """`current` is the bundle that serves."""
+    secret = {text_of(label.report) for label in material.held_back}
+    everything = [each.report for each in (*material.tickets, *material.labels)]
+    reports = {text_of(report): report for report in everything if text_of(report) not in secret}
+    backend = load_backend(config.text.backend, config.text.models)
+    made = retrain(base, current, material.labels, [*reports.values()], backend)
+    labels = count(len(material.labels), "label")
+    summary = (
+        f"Learned {', '.join(made.stages)} from {labels}, and {count(made.new_words, 'new word')}."
+        if made.stages
+        else f"With {labels}, no stage has {FEWEST_OF_A_CLASS} of each of two classes: "
+        "the classifier is the base's."
+    )
+    ranker = adapt_ranker(current, material.tickets, config)
+    bundle = made.bundle
+    if ranker.model:
+        data = {**bundle.manifest.data, LEARNED_UNTIL: ranker.learned_until}
+        files = {**bundle.files, RANKER_FILE: ranker.model}
+        bundle = Bundle(replace(bundle.manifest, data=data), files)
+    return Trained(bundle, f"{summary} {ranker.summary}".strip())
+
+
+def train_candidate(config: Config, database: Database, given: Material, by: str) -> Trained:
+    """Adds the installation's own material to what was given, and stores the result."""
+    with database.connect() as connection:
+        serving = installed(connection, config, bundles.active(connection))
+        from_files = merged([*serving.memory.from_files, *given.labels])
+        labels = merged([*from_files, *feedback_labels(connection, config)])
+        tickets = [t for project in config.projects for t in stored_tickets(connection, project)]
+    held_back = hold_back(labels, serving.memory.seen)
+    learned = unseen(labels, marks_of(held_back))
+    base, current = Bundle.load(base_folder(config)), Bundle.load(serving.folder)
+    # Vectors that were made for another base, as before an upgrade, mean nothing to this one.
+    start = current if serving.base == base.checksum else base
+    trained = train_on(
+        Material(learned, [*given.tickets, *tickets], held_back), base, start, config
+    )
+    if trained.bundle.checksum == current.checksum:
+        raise MandelbotError(f"There is nothing new to learn. {trained.summary}")
+    row = {
+        "checksum": trained.bundle.checksum,
+        "base": base.checksum,
+        "parent": serving.checksum,
+        "created_by": by,
+        "summary": trained.summary,
+        "memory": Memory(marks_of(learned), tuple(from_files)).to_bytes(),
+    }
+    with TemporaryDirectory() as folder, database.transaction() as connection:
+        trained.bundle.save(Path(folder))
+        bundles.add(connection, Path(folder), row)
+    return trained

@@ -1,0 +1,118 @@
+"""Whether a candidate may take the current bundle's place, by labels that neither has seen."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from bot.taxonomy import STAGES, Stage, lineage
+from bot.verdict import Classification
+from training.classifier.metrics import StageScore, ratio, score_stage
+from training.retraining.labels import FEWEST_TO_COMPARE, Label
+
+_FEWEST_CONFIRMED = 15
+_BEYOND_CHANCE = 2.33  # standard deviations: one in a hundred
+_CLEARLY_WORSE = 1.64
+_TOLERATED_SHARE_WRONG = 0.08
+
+
+@dataclass(frozen=True, slots=True)
+class Performance:
+    """A choice is one stage's likeliest class, for a report whose label reaches that stage."""
+
+    stages: list[StageScore]
+    is_right: dict[tuple[Stage, int], bool]
+    """For each choice, by its stage and its label's position."""
+    posted: int
+    posted_wrongly: int
+
+    @classmethod
+    def of(cls, labels: Sequence[Label], results: Sequence[Classification]) -> Self:
+        examples, chances = [each.example for each in labels], [r.probabilities for r in results]
+        is_right = {
+            (stage, at): max(stage.classes, key=chances[at].__getitem__) == stage.classes[answer]
+            for stage in STAGES
+            for at, example in enumerate(examples)
+            if (answer := example.answer(stage)) is not None
+        }
+        posted = [(each, r.label) for each, r in zip(labels, results, strict=True) if r.label]
+        wrongly = sum(_contradicts(each, given) for each, given in posted)
+        return cls(
+            [score_stage(s, examples, chances) for s in STAGES], is_right, len(posted), wrongly
+        )
+
+    @property
+    def errors(self) -> int:
+        return len(self.is_right) - sum(self.is_right.values())
+
+    @property
+    def skill(self) -> float:
+        """By how many standard deviations it beats its own answers dealt out at random."""
+        surplus = variance = 0.0
+        for score in self.stages:
+            by_chance = ratio(score.confusion.sum(0) @ score.confusion.sum(1), score.count**2)
+            surplus += score.count * (score.accuracy - by_chance)
+            true, given = score.confusion.sum(1), score.confusion.sum(0)
+            cubes = ratio((true * given * (true + given)).sum(), score.count**3)
+            variance += score.count * (by_chance + by_chance**2 - cubes)
+        return ratio(surplus, math.sqrt(max(round(variance, 9), 0)))
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    labels: int
+    current: Performance
+    candidate: Performance
+
+    def __str__(self) -> str:
+        old, new = self.current, self.candidate
+        return (
+            f"On {self.labels:,} labels that neither bundle learned, the candidate makes "
+            f"{new.errors:,} errors and the current bundle {old.errors:,}. Of the labels that they "
+            f"would post, {new.posted_wrongly:,} of {new.posted:,} and {old.posted_wrongly:,} of "
+            f"{old.posted:,} are wrong."
+        )
+
+    @property
+    def objection(self) -> str | None:
+        if self.labels < FEWEST_TO_COMPARE:
+            return f"too little evidence: a comparison takes {FEWEST_TO_COMPARE} labels"
+        if sum(self.current.is_right.values()) < _FEWEST_CONFIRMED:
+            return "too little evidence: the labels are mostly corrections; confirm right ones too"
+        if worse := self._how_it_is_worse():
+            return f"it is worse: {worse}"
+        if self.candidate.skill < _BEYOND_CHANCE:
+            return "too little evidence that it tells the classes apart better than chance"
+        return None
+
+    def _how_it_is_worse(self) -> str | None:
+        old, new = self.current, self.candidate
+        changed = [
+            (key[0], is_right)
+            for key, is_right in new.is_right.items()
+            if is_right != old.is_right[key]
+        ]
+        gained = Counter(stage for stage, is_right in changed if is_right)
+        lost = Counter(stage for stage, is_right in changed if not is_right)
+        if new.errors > old.errors:
+            return "it makes more errors"
+        # People report errors more readily than they confirm. So corrections, which any other
+        # bundle does better on, count for no more than a third of the whole.
+        if lost.total() * 2 * old.errors > gained.total() * (len(old.is_right) - old.errors):
+            return "it gets too many confirmed labels wrong"
+        for stage in lost:
+            if lost[stage] - gained[stage] > _CLEARLY_WORSE * math.sqrt(
+                lost[stage] + gained[stage]
+            ):
+                return f"it makes more errors at the stage {stage.name}"
+        tolerated = max(ratio(old.posted_wrongly, old.posted), _TOLERATED_SHARE_WRONG) * new.posted
+        if new.posted_wrongly > max(old.posted_wrongly, tolerated + math.sqrt(tolerated)):
+            return "it would post more wrong labels"
+        return None
+
+
+def _contradicts(label: Label, given: str) -> bool:
+    path = lineage(given)
+    steps = zip(path, lineage(label.path) if label.path else (), strict=False)
+    return not label.removed.isdisjoint(path) or any(ours != theirs for ours, theirs in steps)
