@@ -5,6 +5,7 @@ import random
 import signal
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import cycle, islice
 from typing import Any
 
@@ -35,7 +36,7 @@ class Process:
     """One of the service's commands, started again whenever it is killed."""
 
     def __init__(self, bot: Any, module: str | None, *arguments: str) -> None:
-        self._start = lambda: bot.spawn(*arguments, module=module)
+        self._start = partial(bot.spawn, *arguments, module=module)
         self.running = self._start()
 
     def kill(self) -> None:
@@ -65,7 +66,8 @@ def drive(
     """Files the reports as the service gets through them, with the mishaps spread evenly among
     its writes. Returns when nothing is left to do, or nothing has been done for minutes."""
     site, filed, happened = bot.site, 0, 0
-    earlier, ids = len(site.records), []
+    earlier = len(site.records)
+    ids: list[str] = []
     writes, progressed = site.writes, time.monotonic()
     while time.monotonic() - progressed < _PATIENCE_SECONDS:
         labelled = sum(bool(site.labels(ticket)) for ticket in ids[-2 * _FILED_AHEAD :])

@@ -1,4 +1,4 @@
-"""The scheduler and Celery workers, over real Redis and PostgreSQL, on Tomcat's reports and code."""
+"""The scheduler and workers, over real Redis and PostgreSQL, on Tomcat's reports and code."""
 
 import statistics
 from collections.abc import Iterator
@@ -117,9 +117,12 @@ class _Bench:
         url = self.postgresql.new_database() if on_server else None
         broker = f'broker = "{self.redis.url}"\n' if on_server else ""
         self.redis.client().flushall()
-        with TemporaryDirectory() as folder, start("bugzilla") as site:
-            with closing(Installation(site, Path(folder), url)) as bot:
-                settings = {"project": chaos.PROJECT, "tracker": chaos.TRACKER | tracker}
-                bot.configure(top=broker + chaos.TIMING, code=self.code, **settings)
-                bot.run()
-                yield bot
+        with (
+            TemporaryDirectory() as folder,
+            start("bugzilla") as site,
+            closing(Installation(site, Path(folder), url)) as bot,
+        ):
+            settings = {"project": chaos.PROJECT, "tracker": chaos.TRACKER | tracker}
+            bot.configure(top=broker + chaos.TIMING, code=self.code, **settings)
+            bot.run()
+            yield bot

@@ -47,7 +47,9 @@ def create_app(config: Config) -> Celery:
 
     def analyze_task(*ids: int) -> None:
         with _left_to_the_sweeper():
-            due = [write for row_id in _in_time(ids, config) for write in analyze(runtime(), row_id)]
+            due = [
+                write for row_id in _in_time(ids, config) for write in analyze(runtime(), row_id)
+            ]
             if due:
                 enqueue(app, "publish", [due])
 

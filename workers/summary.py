@@ -4,7 +4,8 @@ from collections import Counter
 from textwrap import indent
 
 from bot.printable import one_line
-from bot.store import activity, health, outbox
+from bot.redaction import redact
+from bot.store import activity, health, outbox, polls
 from bot.store.contents import describe
 from bot.store.notices import count, notices
 from bot.store.tables import Record, WriteKind, WriteState
@@ -24,6 +25,12 @@ class Summary:
         self._withheld: Counter[str] = Counter()
         with runtime.database.connect() as connection:
             self._began, self._last_verdict = activity.mark(connection)
+            self._unstarted = [
+                project.name
+                for project in runtime.config.projects
+                if runtime.config.trackers[project.tracker].kind != "folder"
+                and polls.position(connection, project).started_at is None
+            ]
 
     def tickets(self) -> str:
         """Those analyzed since the last call."""
@@ -52,6 +59,11 @@ class Summary:
             for name, tracker in state.trackers.items()
             for notice in notices(tracker, state)
         ]
+        if self._unstarted and not self._labels:
+            names = ", ".join(self._unstarted)
+            lines.append(
+                f"{names}: new tickets only. For older ones: mandelbot backfill --since 7d"
+            )
         if sent[WriteKind.UNDO]:
             lines.append(f"Took the labels off {count(sent[WriteKind.UNDO], 'ticket')}.")
         modes = {project.mode for project in runtime.config.projects}
@@ -64,7 +76,10 @@ class Summary:
 
 def _writes(kinds: Counter[str]) -> str:
     labelled, comments = kinds[WriteKind.LABELS], kinds[WriteKind.COMMENT]
-    return f"labels on {count(labelled, 'ticket')} and {count(comments, 'comment')}"
+    moved = (
+        f", {count(kinds[WriteKind.COMPONENT], 'component')}" if kinds[WriteKind.COMPONENT] else ""
+    )
+    return f"labels on {count(labelled, 'ticket')}{moved} and {count(comments, 'comment')}"
 
 
 def _block(row: Record, writes: list[Record]) -> str:
@@ -72,4 +87,4 @@ def _block(row: Record, writes: list[Record]) -> str:
     if row.reason:
         parts.append(f"no comment: {row.reason}")
     body = indent("\n".join(parts), "  ")
-    return f"{one_line(f'{row.key}  {row.summary}')}\n{body}\n\n"
+    return f"{one_line(redact(f'{row.key}  {row.summary}'))}\n{body}\n\n"

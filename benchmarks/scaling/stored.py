@@ -15,8 +15,8 @@ _NUMBERS = """WITH RECURSIVE n(i) AS (
     SELECT CAST(:first AS BIGINT) UNION ALL SELECT i + 1 FROM n WHERE i < :last)"""
 _WORK = "tracker, key, state, attempts, deferrals, created_at, finished_at"
 _FILL = (
-    f"""INSERT INTO tickets (id, {_WORK}, ticket_id, project, stamp, arrived_at, verdict_id, summary,
-        is_vetted, is_requested, is_undone, is_restricted)
+    f"""INSERT INTO tickets (id, {_WORK}, ticket_id, project, stamp, arrived_at, verdict_id,
+        summary, is_vetted, is_requested, is_undone, is_restricted)
     SELECT -i, 'main', 'K' || i, 'done', 0, 0, i, i, 'K' || i, 'DEMO', '', i, -i, 'Memory grows',
         false, false, false, false FROM n""",
     """INSERT INTO verdicts (id, ticket, created_at, bundle, label, probabilities, evidence, files)

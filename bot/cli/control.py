@@ -34,7 +34,7 @@ def pause(config_path: Path) -> None:
     """Stop all writes at once, on every machine. Polls and analysis go on."""
     from bot.store import gates
 
-    with opened(config_path) as (_, database), database.connect() as connection:
+    with opened(config_path) as (_, database), database.transaction() as connection:
         gates.pause(connection, getpass.getuser())
     click.echo("Paused. Writes wait until `mandelbot resume`.")
 
@@ -45,7 +45,7 @@ def resume(config_path: Path) -> None:
     """Let writes go out again, those that waited included."""
     from bot.store import gates
 
-    with opened(config_path) as (_, database), database.connect() as connection:
+    with opened(config_path) as (_, database), database.transaction() as connection:
         click.echo("Resumed." if gates.resume(connection) else "Writes were not paused.")
 
 
@@ -121,7 +121,7 @@ def flood(action: str, config_path: Path, tracker: str | None) -> None:
     from bot.store import floods, health
     from bot.store.notices import count
 
-    with opened(config_path) as (config, database), database.connect() as connection:
+    with opened(config_path) as (config, database), database.transaction() as connection:
         names = chosen_trackers(config, tracker)
         if action == "show":
             held = [r for n in names for r in health.tickets_in(connection, n, "held", _LISTED)]

@@ -61,8 +61,8 @@ def _explain(detail: ErrorDetails) -> Iterator[str]:
         fix = KEEP_SECRETS_OUT
     elif kind == "tuple_type" and key == ["projects"]:
         fix = "write [[projects]], with double brackets, above each project"
-    elif kind == "missing" and (meaning := table.model_fields[str(key[-1])].description):
-        fix = f"{_FIXES[kind]}. {meaning}"
+    elif kind == "missing" and key[-1] == "readers_may_see_paths":
+        fix = "missing: set it to true if all who can read the comments may see these paths"
     else:
         fix = _FIXES.get(kind) or re.sub("^(Value error,|Input) ", "", detail["msg"])
     yield f"{spell(key)}: {fix}"

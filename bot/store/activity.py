@@ -18,7 +18,7 @@ def mark(connection: Connection) -> tuple[float, int]:
 def analyzed_after(connection: Connection, verdict_id: int) -> list[Record]:
     is_current = (tickets.c.id == verdicts.c.ticket) & (tickets.c.verdict_id == verdicts.c.id)
     query = (
-        select(tickets.c["id", "key", "summary", "reason", "verdict_id"], verdicts.c.label)
+        select(*tickets.c["id", "key", "summary", "reason", "verdict_id"], verdicts.c.label)
         .join_from(verdicts, tickets, is_current)
         .where(verdicts.c.id > verdict_id)
         .order_by(tickets.c.id)

@@ -15,6 +15,7 @@ from bot.redaction import redact, remember
 from bot.store.schema import migrate
 
 _WAIT_SECONDS = 30
+_BEGIN_DURABLY = "BEGIN; SET LOCAL synchronous_commit TO DEFAULT"
 # A server or a client that vanishes without closing its socket must not hold a job or a lock.
 _POSTGRESQL_LIMITS = {"connect_timeout": 10, "keepalives_idle": 30, "tcp_user_timeout": 60_000}
 
@@ -37,7 +38,7 @@ class Database:
 
     @contextmanager
     def connect(self) -> Iterator[Connection]:
-        """Each statement commits by itself."""
+        """Each statement commits by itself, and a crash of the server may lose the last few."""
         try:
             with self.engine.connect() as connection:
                 yield connection
@@ -48,11 +49,14 @@ class Database:
             raise DatabaseUnavailableError(f"cannot use {self.name}: {cause}") from None
 
     @contextmanager
-    def transaction(self) -> Iterator[Connection]:
+    def transaction(self, *, is_repeatable: bool = False) -> Iterator[Connection]:
+        """Waits for the disk, unless the work would simply be done again if it were lost."""
         with self.connect() as connection, connection.begin():
-            # SQLite waits for the write lock only if a transaction asks for it at its start.
-            is_sqlite = connection.dialect.name == "sqlite"
-            connection.exec_driver_sql("BEGIN IMMEDIATE" if is_sqlite else "BEGIN")
+            if connection.dialect.name == "sqlite":
+                # SQLite waits for the write lock only if a transaction asks for it at its start.
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            else:
+                connection.exec_driver_sql("BEGIN" if is_repeatable else _BEGIN_DURABLY)
             yield connection
 
     def close(self) -> None:
@@ -115,6 +119,13 @@ def _sqlite(url: URL) -> Engine:
 def _postgresql(url: URL) -> Engine:
     limits = {name: value for name, value in _POSTGRESQL_LIMITS.items() if name not in url.query}
     try:
-        return _engine(url.set(drivername="postgresql+psycopg"), limits)
+        engine = _engine(url.set(drivername="postgresql+psycopg"), limits)
     except ImportError:
         raise ConfigError("PostgreSQL needs a driver: pip install 'mandelbot[cluster]'") from None
+
+    @event.listens_for(engine, "connect")
+    def _configure(connection: Any, _: object) -> None:
+        connection.execute("SET synchronous_commit TO off")
+        connection.commit()
+
+    return engine

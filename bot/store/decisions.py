@@ -1,6 +1,7 @@
 """What people decide. Each only changes rows, in the caller's transaction; workers do the rest."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import replace
 
 from sqlalchemy import Connection, case, func, select, update
@@ -94,7 +95,9 @@ def retry_login(connection: Connection, tracker: str) -> bool:
     return True
 
 
-def _decide(connection: Connection, write_id: int, shown: str, values: dict[str, object]) -> bool:
+def _decide(
+    connection: Connection, write_id: int, shown: str, values: Mapping[str, object]
+) -> bool:
     waiting = (_writes.c.id == write_id) & (_writes.c.state == WriteState.REVIEW)
     content = connection.scalar(select(_writes.c.content).where(waiting).with_for_update())
     if content is None or digest(content) != shown:

@@ -72,38 +72,40 @@ def check(connection: Connection, config: Config) -> Health:
 
 
 def tickets_in(connection: Connection, tracker: str, state: str, limit: int) -> list[Record]:
-    shown = select(tickets.c["id", "key", "summary", "reason"])
+    shown = select(*tickets.c["id", "key", "summary", "reason"])
     matching = shown.where(tickets.c.tracker == tracker, tickets.c.state == state)
     return list(connection.execute(matching.limit(limit)))
 
 
 def writes_in(connection: Connection, tracker: str, state: str, limit: int) -> list[Record]:
-    shown = select(outbox.c["id", "ticket", "kind", "reason"], tickets.c["key", "summary"])
+    shown = select(*outbox.c["id", "ticket", "kind", "reason"], *tickets.c["key", "summary"])
     matching = shown.join(tickets).where(outbox.c.tracker == tracker, outbox.c.state == state)
     return list(connection.execute(matching.limit(limit)))
 
 
 def overrides(connection: Connection, tracker: str) -> list[Record]:
     """For each class in the latest label writes: `posted`, and `overridden` by a person."""
+    # A subquery, where a join would tempt PostgreSQL to read every verdict.
+    by_model = (verdicts.c.id == outbox.c.verdict_id) & verdicts.c.corrected_by.is_(None)
+    label = select(verdicts.c.label).where(by_model).scalar_subquery().label("label")
     latest = (
-        select(outbox.c.ticket, outbox.c.verdict_id)
+        select(outbox.c.ticket, label)
         .where(outbox.c.tracker == tracker, outbox.c.state == WriteState.SENT)
         .where(outbox.c.kind == WriteKind.LABELS)
         .order_by(outbox.c.finished_at.desc())
         .limit(OVERRIDE_SAMPLE)
         .subquery()
     )
-    denial = (
-        (feedback.c.ticket == latest.c.ticket) & ~feedback.c.applies & ~feedback.c.by_automation
+    denial = ~feedback.c.applies & ~feedback.c.by_automation
+    of_its_lineage = (feedback.c.ticket == latest.c.ticket) & latest.c.label.startswith(
+        feedback.c.label
     )
-    of_its_lineage = verdicts.c.label.startswith(feedback.c.label)
     overridden = func.count().filter(exists().where(denial, of_its_lineage))
     query = (
-        select(verdicts.c.label, func.count().label("posted"), overridden.label("overridden"))
-        .join_from(latest, verdicts, verdicts.c.id == latest.c.verdict_id)
-        .where(verdicts.c.label.is_not(None), verdicts.c.corrected_by.is_(None))
-        .group_by(verdicts.c.label)
-        .order_by(verdicts.c.label)
+        select(latest.c.label, func.count().label("posted"), overridden.label("overridden"))
+        .where(latest.c.label.is_not(None))
+        .group_by(latest.c.label)
+        .order_by(latest.c.label)
     )
     return list(connection.execute(query))
 

@@ -21,8 +21,8 @@ _INSERT = insert(outbox).values(due_at=NOW + bindparam("wait", type_=Double)).re
 _OF_TICKET = select(outbox).where(outbox.c.ticket == bindparam("ticket")).order_by(outbox.c.id)
 _SUBJECT = (
     select(
-        tickets.c["ticket_id", "project", "filed_at", "is_undone", "additions"],
-        verdicts.c["label", "probabilities", "evidence", "files", "related"],
+        *tickets.c["ticket_id", "project", "filed_at", "is_undone", "additions"],
+        *verdicts.c["label", "probabilities", "evidence", "files", "related"],
         tickets.c.verdict_id,
         trackers.c.account,
     )
@@ -90,6 +90,6 @@ def _is_settled(kind: str, content: Any, earlier: list[Record], entry: Record) -
     decided = [
         row for row in earlier if row.kind == kind and row.state in (*_POSTED, WriteState.REJECTED)
     ]
-    if kind == WriteKind.COMMENT:
+    if kind in (WriteKind.COMMENT, WriteKind.COMPONENT):
         return any(row.state in _POSTED or not entry.is_requested for row in decided)
     return bool(decided) and decided[-1].content == content and not entry.is_requested

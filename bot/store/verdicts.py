@@ -5,7 +5,7 @@ from dataclasses import asdict
 from sqlalchemy import Connection, insert, select
 
 from bot.store.tables import Record, verdicts
-from bot.verdict import Classification, Suspect, Verdict
+from bot.verdict import Classification, ComponentGuess, Duplicate, Person, Suspect, Verdict
 
 _INSERT = insert(verdicts).returning(verdicts.c.id)
 
@@ -24,7 +24,14 @@ def add(
         "label": verdict.label,
         "probabilities": dict(verdict.classification.probabilities),
         "evidence": verdict.classification.evidence,
-        "files": [asdict(suspect) for suspect in verdict.files],
+        "files": [
+            {name: getattr(file, name) for name in Suspect.__slots__} for file in verdict.files
+        ],
+        "related": {
+            "duplicates": [asdict(duplicate) for duplicate in verdict.duplicates],
+            "component": verdict.component and asdict(verdict.component),
+            "people": [asdict(person) for person in verdict.people],
+        },
     }
     verdict_id: int = connection.execute(_INSERT, row).scalar_one()
     return verdict_id
@@ -36,4 +43,11 @@ def get(connection: Connection, verdict_id: int) -> Record:
 
 def verdict_of(row: Record) -> Verdict:
     files = (Suspect(**{**file, "reasons": tuple(file["reasons"])}) for file in row.files)
-    return Verdict(Classification(row.label, row.probabilities, tuple(row.evidence)), tuple(files))
+    related = row.related
+    return Verdict(
+        Classification(row.label, row.probabilities, tuple(row.evidence)),
+        tuple(files),
+        tuple(Duplicate(**{**d, "reasons": tuple(d["reasons"])}) for d in related["duplicates"]),
+        related["component"] and ComponentGuess(**related["component"]),
+        tuple(Person(**person) for person in related["people"]),
+    )

@@ -56,6 +56,7 @@ def test_a_file_saved_by_notepad_reads_the_same(load):
         (GOOD.replace('= "main"', '= "mian"'), '[trackers.mian] table: did you mean "main"?'),
         (GOOD.replace('"bugzilla"', '"Bugzila"'), 'trackers.main.kind: did you mean "bugzilla"?'),
         (GOOD.replace('kind = "bugzilla"', ""), "trackers.main.kind: use one of bugzilla, jira"),
+        (GOOD.replace("readers_", "#"), "readers_may_see_paths: missing: set it to true if"),
         (GOOD.replace("login =", "#"), "trackers.main.login: missing"),
         (GOOD.replace('["server"]', '"server"'), "projects[1].repositories: should be a list"),
         (GOOD.replace("[[projects]]", "[projects]"), "projects: write [[projects]]"),

@@ -73,6 +73,6 @@ def test_only_its_owner_may_read_the_sqlite_file(tmp_path):
 def test_an_unreachable_server_is_named_without_its_password(monkeypatch):
     pytest.importorskip("psycopg")
     monkeypatch.setenv("URL", f"postgresql://bot:hunter2@127.0.0.1:{free_port()}/bot")
-    with pytest.raises(DatabaseUnavailableError, match="127.0.0.1") as caught:
+    with pytest.raises(DatabaseUnavailableError, match="postgresql://bot") as caught:
         Database.open(Config(database={"env": "URL"}))
     assert "hunter2" not in str(caught.value)

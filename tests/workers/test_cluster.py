@@ -62,11 +62,11 @@ def test_tickets_get_through_whatever_befalls_redis_postgresql_or_a_worker(
 
 def test_enqueueing_fails_and_does_not_block_while_the_broker_is_down(cluster, redis):
     app = celery_app.create_app(cluster.runtime.config)
-    celery_app.enqueue(app, "analysis", [1])
+    celery_app.enqueue(app, "analysis", [[1]])
     assert not celery_app.is_empty(app, "analysis")
     redis.stop()
     with pytest.raises(celery_app.BrokerUnavailableError):
-        celery_app.enqueue(app, "analysis", [1])
+        celery_app.enqueue(app, "analysis", [[1]])
     with pytest.raises(celery_app.BrokerUnavailableError):
         celery_app.is_empty(app, "analysis")
 

@@ -28,13 +28,18 @@ def admit_if_moved_in(runtime: Runtime, entry: Record) -> None:
     """An old ticket was touched. Only its history tells whether that was a move."""
     client = runtime.tracker(entry.tracker)
     moves = [c.time.timestamp() for c in client.history(entry.ticket_id) if c.field == "project"]
-    now_in = client.read(entry.ticket_id).project if moves else None
-    project = runtime.config.project(entry.tracker, now_in)
+    ticket = client.read(entry.ticket_id) if moves else None
+    project = runtime.config.project(entry.tracker, ticket.project) if ticket else None
     with runtime.database.transaction() as connection:
         started_at = polls.position(connection, project).started_at if project else None
-        if project is None or started_at is None or moves[-1] < started_at:
+        if not (ticket and project and started_at) or moves[-1] < started_at:
             ledger.QUEUE.finish(connection, entry, TicketState.OLD)
             return
-        arrival = {"state": TicketState.WAITING, "arrived_at": moves[-1], "project": project.name}
+        arrival: dict[str, object] = {
+            "state": TicketState.WAITING,
+            "arrived_at": moves[-1],
+            "project": project.name,
+        }
+        arrival["summary"] = ledger.listed_summary(ticket)
         ledger.QUEUE.extend(connection, entry, project.wait_minutes * 60, **arrival, **AFRESH)
         hold_flood(connection, runtime.config, project, moves[-1:])

@@ -10,9 +10,10 @@ from hashlib import blake2b
 
 from bot.config.projects import ProjectConfig
 from bot.errors import MandelbotError
-from bot.store import gates, ledger, polls
+from bot.store import gates, ledger, past, polls
 from bot.store.leases import LeaseLostError
 from bot.store.ledger import Sighting
+from bot.store.snapshots import Snapshots
 from bot.store.tables import Record
 from bot.ticket import Ticket
 from bot.trackers.errors import LoginError, UnavailableError
@@ -43,6 +44,7 @@ def poll(runtime: Runtime, tracker: str) -> bool:
 
 
 def _log_in(runtime: Runtime, held: Record) -> Login | None:
+    state: dict[str, str | None]
     try:
         client = runtime.tracker(held.name)
         if held.refused_secret and held.refused_secret == runtime.secret_hash(held.name):
@@ -50,11 +52,10 @@ def _log_in(runtime: Runtime, held: Record) -> Login | None:
             log.error("stopped: %s. Replace the secret, or run `mandelbot retry`", held.error)
             return None
         login = client.log_in()
+        state = {"account": login.account, "error": None, "refused_secret": None}
     except Exception as error:
         _report(runtime, held.name, error)
         login, state = None, {"error": reason_for(error)}
-    else:
-        state = {"account": login.account, "error": None, "refused_secret": None}
     with runtime.database.connect() as connection:
         polls.extend(connection, held, runtime.config.timing.lease_seconds, **state)
     return login
@@ -111,7 +112,7 @@ class _Poll:
     def _read_changes(self, project: ProjectConfig, position: Record) -> None:
         if position.started_at is None:
             # Kept even if the search fails, or tickets filed before the next try would be old.
-            with self.runtime.database.connect() as connection:
+            with self.runtime.database.transaction() as connection:
                 position = polls.start(connection, project, self._now)
         times = {"glanced_at": self._now}
         since = position.glanced_at - _GLANCE_OVERLAP
@@ -119,15 +120,16 @@ class _Poll:
             since = position.cursor - self.runtime.config.timing.overlap_seconds
             times["cursor"] = self._now
         since = max(since, position.started_at)
-        seen = [
-            self._sighting(ticket, project, position.started_at, since)
-            for ticket in self._search(project, since)
-        ]
+        changed = list(self._search(project, since))
+        seen = [self._sighting(ticket, project, position.started_at, since) for ticket in changed]
         edit_wait = 0 if self._is_folder else project.wait_minutes * 60
         with self.runtime.database.transaction() as connection:
             unknown = ledger.record(connection, project.tracker, project.name, seen, edit_wait)
             arrivals = [s.arrived_at for s in unknown if s.arrived_at and not s.is_vetted]
             hold_flood(connection, self.runtime.config, project, arrivals)
+            past.note_changes(connection, project, changed)
+            if remembered := past.position(connection, project):
+                Snapshots(self.runtime.config, project).discard_before(remembered.purged)
             polls.advance(connection, project, **times)
             polls.extend(connection, self.held, self.runtime.config.timing.lease_seconds)
         if new := sum(sighting.arrived_at is not None for sighting in unknown):
@@ -189,7 +191,7 @@ def _sighting(
         ticket_id=ticket.id,
         key=ticket.key,
         stamp=blake2b(ascii(changing).encode(), digest_size=8).hexdigest(),
-        summary=None if is_restricted else ticket.report.summary[: ledger.LONGEST_SUMMARY],
+        summary=None if arrived_at is None else ledger.listed_summary(ticket),
         is_restricted=is_restricted,
         filed_at=_filed_at(ticket),
         arrived_at=arrived_at,

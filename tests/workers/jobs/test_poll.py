@@ -147,6 +147,7 @@ def test_a_flood_is_held_for_an_admin(bot, decision, labels):
     flood = [bot.site.file(f"Imported {number}") for number in range(3)]
     bot.run()
     bot.site.say(flood[0], "An edit releases nothing.")
+    bot.command("backfill", "--since", "1d")
     bot.later(3600)
     assert bot.site.writes == 0
     assert "3 tickets held" in bot.command("status")
@@ -156,6 +157,9 @@ def test_a_flood_is_held_for_an_admin(bot, decision, labels):
     assert "3 tickets" in bot.command("flood", decision)
     bot.run()
     assert [bot.site.labels(ticket) for ticket in flood] == [labels] * 3
+    bot.command("retry", bot.site.key(flood[0]))
+    bot.run()
+    assert bot.site.labels(flood[0]) == PLAIN
 
 
 def test_a_bulk_move_is_a_flood(local_bot):
