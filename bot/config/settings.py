@@ -1,5 +1,6 @@
 """The config file as a whole."""
 
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Literal
 
@@ -25,6 +26,11 @@ class ClassifierConfig(Section):
 class RetrainingConfig(Section):
     every_days: float | None = Field(default=None, ge=0.25, le=366)
     promote: bool = False
+    automation: tuple[str, ...] = ("*automation*", "*[-_.]bot", "*[-_.]bot@*")
+
+    def is_automation(self, account: str) -> bool:
+        """Only Jira Cloud says so itself."""
+        return any(fnmatchcase(account.casefold(), glob.casefold()) for glob in self.automation)
 
 
 class TimingConfig(Section):

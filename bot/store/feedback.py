@@ -1,6 +1,6 @@
 """What people said of a ticket's class. The bot's own labels are never recorded here."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from sqlalchemy import Connection
 
@@ -11,7 +11,11 @@ from bot.trackers.protocol import Change
 
 
 def record_edits(
-    connection: Connection, ticket: int, edits: Iterable[Change], labels: LabelsConfig
+    connection: Connection,
+    ticket: int,
+    edits: Iterable[Change],
+    labels: LabelsConfig,
+    is_automation: Callable[[str], bool],
 ) -> None:
     """`edits` are other accounts' label changes. Recording one twice does nothing."""
     rows = [
@@ -22,7 +26,7 @@ def record_edits(
             "author": edit.author,
             "given_at": edit.time.timestamp(),
             "source": "tracker",
-            "by_automation": edit.by_automation,
+            "by_automation": edit.by_automation or is_automation(edit.author),
         }
         for edit in edits
         for name in edit.added ^ edit.removed

@@ -1,7 +1,7 @@
 """What an installation's database holds for training: its bundles, feedback and tickets."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -26,7 +26,7 @@ class Installed:
     checksum: str | None = None
     """None for the base bundle, which is not stored."""
     base: str | None = None
-    memory: Memory = Memory()
+    memory: Memory = field(default_factory=Memory)
 
 
 def base_folder(config: Config) -> Path:

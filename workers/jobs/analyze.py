@@ -59,7 +59,8 @@ def _record_feedback(runtime: Runtime, entry: Record, found: Watched) -> None:
         return
     with runtime.database.connect() as connection:
         labels = LabelHistory(history, polls.account(connection, entry.tracker), ())
-        feedback.record_edits(connection, entry.id, labels.edits_by_others(), found.project.labels)
+        edits, is_automation = labels.edits_by_others(), runtime.config.retraining.is_automation
+        feedback.record_edits(connection, entry.id, edits, found.project.labels, is_automation)
 
 
 def _is_settled(entry: Record, found: Watched) -> bool:
