@@ -10,6 +10,7 @@ from bot.backtest.findings import Findings
 from bot.backtest.replaying import DEPTH
 from bot.config.projects import ProjectConfig
 from bot.redaction import redact
+from bot.store.notices import count
 
 _TEMPLATES = Path(__file__).with_name("templates")
 
@@ -31,8 +32,8 @@ def render(findings: Findings, project: ProjectConfig, bundle: str) -> str:
 
 
 def summarize(findings: Findings) -> str:
-    lines = [f"Replayed {len(findings.replayed):,} tickets:"]
-    lines += [f"{count:7,} {ending}" for ending, count in findings.endings]
+    lines = [f"Replayed {count(len(findings.replayed), 'ticket')}:"]
+    lines += [f"{number:7,} {ending}" for ending, number in findings.endings]
     if findings.scored:
         lines += [
             f"Top {top:<2} {findings.hits(top).percent:5.1f}%"

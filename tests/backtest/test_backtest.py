@@ -1,0 +1,123 @@
+import json
+from datetime import UTC, datetime
+
+import pytest
+from click.testing import CliRunner
+from lxml import html
+
+from bot.cli.main import main
+from tests.locate.shop import CART, MAILER, WAREHOUSE, commit, create_repository, touch
+from tests.standins import start
+
+TOTAL = "NullPointerException in Cart.grandTotal when the basket is empty"
+
+
+def on(day):
+    return datetime.fromtimestamp(1_600_000_000 + day * 86_400, UTC)
+
+
+def row(key, summary, day=5, **more):
+    return {"id": key, "summary": summary, "created": on(day).isoformat(), **more}
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return create_repository(tmp_path / "repo")
+
+
+@pytest.fixture
+def backtest(tmp_path, repo):
+    def run(*rows, options=("--repo", repo), status=0):
+        export, report = tmp_path / "export.jsonl", tmp_path / "report.html"
+        export.write_text("".join(json.dumps(each) + "\n" for each in rows))
+        arguments = ["backtest", *([export] if rows else []), "-o", report, *options]
+        result = CliRunner().invoke(main, [*map(str, arguments)], catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return " ".join(result.output.split()), report.read_text() if status == 0 else None
+
+    return run
+
+
+def test_each_kind_of_ending_is_counted_apart(backtest, repo):
+    touch(repo, WAREHOUSE, "SHOP-5 Done before it was filed", day=4)
+    touch(repo, CART, "SHOP-1 Guard the total", day=6)
+    commit(repo, {"src/Coupon.java": "class Coupon {}"}, "SHOP-4 Add coupons", day=7)
+    said, page = backtest(
+        row("SHOP-1", TOTAL, reported_type="Bug"),
+        row("SHOP-2", f"{TOTAL}, again", resolution="Duplicate"),
+        row("SHOP-3", "The mail is late", resolution="Fixed"),
+        row("SHOP-4", "Coupons"),
+        row("SHOP-5", "Restocking"),
+        row("SHOP-6", "From before the repository", day=-3),
+        row("SHOP-7", "Still open", is_open=True),
+    )
+    assert "Replayed 6 tickets" in said
+    for ending in (
+        "fixed in",
+        "closed without",
+        "marked as",
+        "fixed only",
+        "filed after",
+        "filed before",
+    ):
+        assert f" 1 {ending}" in said
+    assert "Top 1 100.0% BM25 100.0%" in said
+    assert "Files posted where no code changed: 100% (1 of 1)" in said
+    assert "Agreement with the tracker's types: 100% (1 of 1)" in said
+    assert CART in page
+
+
+def test_nothing_later_than_the_filing_is_visible(backtest, repo):
+    late = {WAREHOUSE: "class Warehouse { void zeppelinMooring() {} }"}
+    fix = commit(repo, late, "SHOP-1 The relay refused zeppelinMooring", day=6)
+    said, _ = backtest(
+        row("SHOP-1", "zeppelinMooring: relay refused greeting banner", revision=fix)
+    )
+    assert "Top 1 0.0% BM25 0.0%" in said
+
+
+def test_the_report_stands_alone_and_keeps_text_as_text(backtest, repo):
+    touch(repo, CART, "SHOP-1", day=6)
+    touch(repo, MAILER, "SHOP-2", day=6)
+    _, page = backtest(
+        row("SHOP-1", f"<script>alert(1)</script> {TOTAL}", reported_type="<img src=x>"),
+        row("SHOP-2", "Mailer.deliver leaks the embargoed list", is_restricted=True),
+    )
+    document = html.fromstring(page)
+    assert len(document.xpath("//svg")) == 3
+    assert not document.xpath("//script | //img | //*[@src or @href]")
+    assert "<script>alert(1)</script>" in document.text_content()
+    assert "SHOP-2" not in page
+
+
+@pytest.mark.parametrize("kind", ["bugzilla", "jira-cloud"])
+def test_a_tracker_is_read_and_never_written(backtest, repo, tmp_path, kind):
+    with start(kind) as site:
+        fixed, secret = (site.file(TOTAL, created=on(5)) for _ in range(2))
+        site.file("Still open", created=on(5))
+        site.edit(fixed, closed=True)
+        site.edit(secret, closed=True, restricted=True)
+        touch(repo, CART, f"Bug {site.key(fixed)}, bug {site.key(secret)}", day=6)
+        (tmp_path / "bot.toml").write_text(f"""
+            {site.toml(tmp_path)}
+            [repositories.code]
+            path = "repo"
+            readers_may_see_paths = true
+            [[projects]]
+            tracker = "main"
+            name = "DEMO"
+            repositories = ["code"]
+            mode = "auto"
+        """)
+        said, _ = backtest(options=("--config", tmp_path / "bot.toml", "--since", "2020-01-01"))
+        assert site.writes == 0
+    assert "Replayed 1 ticket: 1 fixed in" in said
+    assert not (tmp_path / ".mandelbot" / "mandelbot.db").exists()
+
+
+def test_what_cannot_be_replayed_is_named(backtest, tmp_path):
+    assert "date of filing" in backtest({"id": "1", "summary": TOTAL}, status=2)[0]
+    several = row("A-1", TOTAL, project="A"), row("B-1", TOTAL, project="B")
+    assert "choose one with --project" in backtest(*several, status=2)[0]
+    no_git = backtest(row("1", TOTAL), options=("--repo", tmp_path), status=2)[0]
+    assert "not in a git repository" in no_git
