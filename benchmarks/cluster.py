@@ -1,5 +1,7 @@
 """The scheduler and workers, over real Redis and PostgreSQL, on Tomcat's reports and code."""
 
+import os
+import secrets
 import statistics
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -74,7 +76,9 @@ class _Bench:
         return f"{two:.1f} tickets a second with two workers"
 
     def latency(self) -> str:
-        with self._installed(poll_seconds=3600) as bot:
+        os.environ[pace.WEBHOOK_SECRET] = secrets.token_hex()
+        webhook = f'web.webhooks.main.env = "{pace.WEBHOOK_SECRET}"\n'
+        with self._installed(top=webhook, poll_seconds=3600) as bot:
             seconds = pace.latency(bot, self.reports, self._sample // 5)
         self.card.at_most("webhook to comment, 95th percentile, s", seconds, 1)
         return f"a comment within {seconds:.2f} s of a webhook"
@@ -113,7 +117,7 @@ class _Bench:
         return max(self.tickets // 20, 100)
 
     @contextmanager
-    def _installed(self, on_server: bool = True, **tracker: float) -> Iterator[Any]:
+    def _installed(self, on_server: bool = True, top: str = "", **tracker: float) -> Iterator[Any]:
         url = self.postgresql.new_database() if on_server else None
         broker = f'broker = "{self.redis.url}"\n' if on_server else ""
         self.redis.client().flushall()
@@ -123,6 +127,6 @@ class _Bench:
             closing(Installation(site, Path(folder), url)) as bot,
         ):
             settings = {"project": chaos.PROJECT, "tracker": chaos.TRACKER | tracker}
-            bot.configure(top=broker + chaos.TIMING, code=self.code, **settings)
+            bot.configure(top=top + broker + chaos.TIMING, code=self.code, **settings)
             bot.run()
             yield bot

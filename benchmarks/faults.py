@@ -43,7 +43,12 @@ def _run(bot: Any, tickets: int, kills: int) -> int:
     lay_out(bot.folder)
     lines = (bot.folder / "reports" / "invented.jsonl").read_text().splitlines()
     reports = [(row["summary"], row["description"]) for row in map(json.loads, lines)]
-    bot.configure(top=chaos.TIMING, tracker=chaos.TRACKER, project=chaos.PROJECT, code="code")
+    bot.configure(
+        top=f"{chaos.TIMING}\nweb.port = 0",
+        tracker=chaos.TRACKER,
+        project=chaos.PROJECT,
+        code="code",
+    )
     bot.run()
     bot.site.fail_randomly(_FAULT_RATE, retry_after=0)
     service, killed = chaos.Process(bot, None, "run"), []

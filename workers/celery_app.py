@@ -1,4 +1,4 @@
-"""The jobs as Celery tasks. A message holds only rows' ids, so losing or repeating it is harmless."""
+"""The jobs as Celery tasks. A message holds only ids, so losing or repeating it is harmless."""
 
 import logging
 import multiprocessing

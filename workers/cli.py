@@ -30,9 +30,8 @@ def _configured(config_path: Path, log_level: int = logging.INFO) -> "Config":
 def run(config_path: Path, once: bool, quiet: bool) -> None:
     """Watch the trackers, triage new tickets and serve the review page, in this process.
 
-    With --once there is no page, and the exit status is 1 if a poll failed.
+    With --once there is no page, and the exit status is 1 if a poll or a job failed.
     """
-    from bot.store import health
     from workers import runner
     from workers.runtime import Runtime
     from workers.scheduler import stop_on_signal
@@ -58,9 +57,7 @@ def run(config_path: Path, once: bool, quiet: bool) -> None:
     show_tickets()
     if not quiet:
         click.echo(summary.totals())
-    with runtime.database.connect() as connection:
-        trackers = health.check(connection, runtime.config).trackers.values()
-    if once and any(tracker.errors for tracker in trackers):
+    if once and runtime.has_failed:
         raise click.exceptions.Exit(1)
 
 

@@ -1,4 +1,4 @@
-"""Structured log lines on standard error, each with the tracker and ticket being worked on."""
+"""Log lines on standard error, each with the tracker and ticket being worked on."""
 
 import json
 import logging
@@ -8,7 +8,8 @@ from contextvars import ContextVar
 from datetime import UTC, datetime
 from types import MappingProxyType
 
-from bot.redaction import redact
+from bot.printable import one_line
+from bot.redaction import RedactingFormatter
 
 _subject: ContextVar[Mapping[str, str]] = ContextVar("subject", default=MappingProxyType({}))
 
@@ -22,7 +23,7 @@ def about(**subject: str) -> Iterator[None]:
         _subject.reset(token)
 
 
-class _Formatter(logging.Formatter):
+class _Structured(RedactingFormatter):
     def __init__(self, as_json: bool) -> None:
         super().__init__()
         self._as_json = as_json
@@ -33,11 +34,19 @@ class _Formatter(logging.Formatter):
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
             "level": record.levelname.lower(),
             **_subject.get(),
-            "message": redact(super().format(record)),
+            "message": super().format(record),
         }
         if self._as_json:
             return json.dumps(fields)
         return " ".join(f"{name}={_quote(value)}" for name, value in fields.items())
+
+
+class _ForPeople(RedactingFormatter):
+    def format(self, record: logging.LogRecord) -> str:
+        level = [record.levelname.lower()] if record.levelno > logging.INFO else []
+        message = ": ".join([*level, *_subject.get().values(), super().format(record)])
+        lines = f"{self.formatTime(record, '%X')} {message}".split("\n")
+        return "\n".join(map(one_line, lines))
 
 
 def _quote(value: str) -> str:
@@ -47,7 +56,8 @@ def _quote(value: str) -> str:
 
 def configure(log_format: str, level: int = logging.INFO) -> None:
     handler = logging.StreamHandler()
-    handler.setFormatter(_Formatter(as_json=log_format == "json"))
+    is_watched = log_format == "text" and handler.stream.isatty()
+    handler.setFormatter(_ForPeople() if is_watched else _Structured(log_format == "json"))
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.captureWarnings(True)
     for package in ("bot", "workers"):

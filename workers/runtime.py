@@ -26,6 +26,8 @@ class Runtime:
             raise ConfigError("the config watches nothing: add a [[projects]] table")
         self.config = config
         self.trackers = [name for name in config.trackers if config.projects_of(name)]
+        self.has_failed = False
+        """Whether a poll or a job has failed in this process."""
         self._promoted: Path | None = None
         self._clients: dict[str, tuple[str, Tracker]] = {}
         for name in self.trackers:

@@ -6,14 +6,15 @@ import time
 from typing import Any
 
 import psutil
+import requests
 from sqlalchemy import func, select
 
 from benchmarks.chaos import Process, Reports, drive, repeated, start_worker
 from benchmarks.scaling import instant
-from bot.store import polls
 from bot.store.tables import outbox, tickets
-from tests.servers import wait_until
+from tests.servers import free_port, wait_until
 
+WEBHOOK_SECRET = "MANDELBOT_BENCHMARK_WEBHOOK"
 _WARM_UP = 10
 
 
@@ -56,13 +57,18 @@ def throughput(bot: Any, reports: Reports, number: int) -> list[float]:
 
 
 def latency(bot: Any, reports: Reports, number: int) -> float:
-    """The 95th percentile, in seconds, from what a webhook does to the comment's arrival."""
-    processes = [Process(bot, None, "scheduler"), start_worker(bot, None)]
+    """The 95th percentile, in seconds, from a webhook to the comment's arrival."""
+    port = str(free_port())
+    processes = [Process(bot, None, "scheduler"), Process(bot, None, "serve", "--port", port)]
+    processes.append(start_worker(bot, None))
+    wait_until(lambda: "working on" in bot.log and port in bot.log, "the processes", 900)
+    sender = requests.Session()
+    sender.trust_env = False
+    sender.headers["X-Mandelbot-Secret"] = os.environ[WEBHOOK_SECRET]
     seconds = []
     for report in repeated(reports, _WARM_UP + number):
         ticket, began = bot.site.file(*report), bot.site.now()
-        with bot.runtime.database.connect() as connection:
-            polls.hasten(connection, "main")
+        sender.post(f"http://127.0.0.1:{port}/webhooks/main", timeout=30).raise_for_status()
         wait_until(lambda t=ticket: bot.site.labels(t) and not _due(bot), "the writes", 900)
         seconds += [(comment.time - began).total_seconds() for comment in bot.site.comments(ticket)]
     for process in processes:

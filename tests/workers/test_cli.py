@@ -61,7 +61,7 @@ def test_a_missing_secret_or_model_stops_the_start(local_bot):
 
 
 def test_sigterm_finishes_the_work_in_hand_and_each_log_line_names_its_ticket(local_bot):
-    local_bot.configure(top='log_format = "json"', tracker={"poll_seconds": 0.2})
+    local_bot.configure(top='log_format = "json"\nweb.port = 0', tracker={"poll_seconds": 0.2})
     process, gate = local_bot.spawn("run"), local_bot.folder / "gate"
     first = local_bot.site.file("Memory leak")
     wait_until(lambda: local_bot.states() == ["sent"] * 2, "the first ticket")
@@ -88,6 +88,14 @@ def test_no_log_line_holds_a_secret_or_a_line_break(local_bot, capsys, log_forma
     assert "key=[redacted]" in line
 
 
+def test_a_terminal_gets_plain_lines(capsys, monkeypatch):
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    logs.configure("text")
+    with logs.about(tracker="main", ticket="7"):
+        logging.getLogger("workers").error("parked: password=hunter2")
+    assert capsys.readouterr().err.endswith(" error: main: 7: parked: password=[redacted]\n")
+
+
 def test_the_first_tick_is_at_once_and_a_late_one_still_runs(local_bot, monkeypatch):
     made = []
     real = scheduler.BackgroundScheduler
@@ -110,7 +118,7 @@ def test_a_folder_is_triaged_whatever_its_dates_and_a_broken_row_is_parked(scrip
         '[trackers.files]\nkind = "folder"\npath = "inbox"\n'
         '[[projects]]\ntracker = "files"\nname = "Mine"\nmode = "auto"'
     )
-    shown = scripted.command("run", "--once")
+    shown = scripted.command("run", "--once", status=1)
     assert "1 ticket parked" in shown
     assert "Posted labels on 1 ticket" in shown
     assert "Analyzed 0 tickets" in scripted.command("run", "--once")

@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from bot.config.loading import load_config
+from bot.errors import MandelbotError
 from workers.runner import run_once
 from workers.runtime import Runtime
 from workers.summary import Summary
@@ -23,6 +24,8 @@ def run_demo() -> str:
         run_once(runtime, threading.Event())
         shown = summary.tickets() + summary.totals()
         runtime.database.close()
+    if runtime.has_failed:
+        raise MandelbotError("the demo could not triage every report: the lines above say why")
     return shown
 
 

@@ -44,6 +44,7 @@ def attempt(
         return None
     with logs.about(tracker=claim.tracker, ticket=claim.key), suppress(LeaseLostError):
         if claim.attempts > ATTEMPTS:
+            runtime.has_failed = True
             _park(runtime, queue, claim, f"its worker died or hung {ATTEMPTS} times")
             return None
         try:
@@ -52,6 +53,7 @@ def attempt(
         except LeaseLostError:
             log.info("dropped: it changed, or went to another worker, meanwhile")
         except Exception as error:
+            runtime.has_failed = True
             _record_failure(runtime, queue, claim, error)
     return None
 

@@ -37,6 +37,7 @@ def poll(runtime: Runtime, tracker: str) -> bool:
         return False
     with logs.about(tracker=tracker), suppress(LeaseLostError):
         login = _log_in(runtime, held)
+        runtime.has_failed |= login is None
         projects = runtime.config.projects_of(tracker)
         went_well = login and _Poll(runtime, held, login).cover(projects)
         _finish(runtime, held, bool(went_well))
@@ -72,6 +73,7 @@ def _finish(runtime: Runtime, held: Record, went_well: bool) -> None:
 
 
 def _report(runtime: Runtime, tracker: str, error: Exception) -> None:
+    runtime.has_failed = True
     heed(runtime, tracker, error)
     level = logging.WARNING if isinstance(error, UnavailableError) else logging.ERROR
     unexpected = not isinstance(error, MandelbotError)
