@@ -1,6 +1,8 @@
 """`run` and `demo`, and for several machines `scheduler`, `worker` and `serve`."""
 
 import logging
+import shlex
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -62,14 +64,22 @@ def run(config_path: Path, once: bool, quiet: bool) -> None:
 
 
 @click.command()
-def demo() -> None:
+@click.option("--serve", "is_served", is_flag=True, help="Show them on the review page.")
+def demo(is_served: bool) -> None:
     """Triage six invented reports about Python's standard library."""
     from workers import logs
     from workers.demo import run_demo
 
     logs.configure("text", logging.WARNING)
     click.echo("These reports are invented. The code that they speak of is real.\n", err=True)
+    if is_served:
+        from workers.demo.page import serve_demo
+
+        serve_demo(click.echo)
+        return
     click.echo(run_demo())
+    again = f"{shlex.quote(sys.argv[0])} demo --serve"
+    click.echo(f"\nTo review these tickets in a browser, run: {again}", err=True)
 
 
 @click.command()

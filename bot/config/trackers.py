@@ -37,16 +37,25 @@ class BugzillaConfig(ServerConfig):
     login: str
     label_field: Literal["whiteboard", "keywords"] = "whiteboard"
 
+    def link_to(self, key: str) -> str | None:
+        return f"{self.url}/show_bug.cgi?id={key}"
+
 
 class JiraConfig(ServerConfig):
     kind: Literal["jira"]
     login: str | None = None
     """The account's e-mail address on Cloud. Data Center's personal tokens need none."""
 
+    def link_to(self, key: str) -> str | None:
+        return f"{self.url}/browse/{key}"
+
 
 class FolderConfig(_Pace):
     kind: Literal["folder"]
     path: ConfigPath
+
+    def link_to(self, key: str) -> str | None:
+        return None
 
 
 TrackerConfig = Annotated[BugzillaConfig | JiraConfig | FolderConfig, Field(discriminator="kind")]

@@ -18,7 +18,7 @@ def duration(seconds: float) -> str:
 
 
 def notices(health: TrackerHealth, whole: Health) -> Iterator[str]:
-    yield from _stoppages(health, whole)
+    yield from stoppages(health, whole)
     tickets, writes = health.tickets.counts, health.writes.counts
     for number, noun, meaning in (
         (tickets[TicketState.WAITING], "ticket", "waiting for analysis"),
@@ -32,7 +32,7 @@ def notices(health: TrackerHealth, whole: Health) -> Iterator[str]:
             yield f"{count(number, noun)} {meaning}"
 
 
-def _stoppages(health: TrackerHealth, whole: Health) -> Iterator[str]:
+def stoppages(health: TrackerHealth, whole: Health) -> Iterator[str]:
     tracker, now = health.tracker, whole.now
     if tracker.refused_secret:
         yield f"STOPPED: {tracker.error}. Replace the secret, or run `mandelbot retry`"

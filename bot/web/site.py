@@ -1,18 +1,19 @@
 """What every request can reach."""
 
-from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import Depends, Request
 
 from bot.config.settings import Config
 from bot.store.database import Database
+from bot.web.excerpts import Excerpts
 
 
-@dataclass(frozen=True)
 class Site:
-    config: Config
-    database: Database
+    def __init__(self, config: Config, database: Database) -> None:
+        self.config = config
+        self.database = database
+        self.excerpts = Excerpts(config)
 
 
 async def site_of(request: Request) -> Site:

@@ -1,0 +1,213 @@
+"""`mandelbot users`: who may log in to the review page."""
+
+import getpass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from bot.cli.options import config_option
+from bot.cli.steering import chosen_projects, opened, project_option, tracker_option
+from bot.errors import InputError
+from bot.printable import one_line
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
+
+    from bot.config.settings import Config
+    from bot.store.accounts import Place, Role
+
+_name_argument = click.argument("name")
+_ROLES = click.Choice(["reviewer", "admin"])
+_stdin_option = click.option(
+    "--password-stdin", is_flag=True, help="Read the password from standard input, without asking."
+)
+
+
+@click.group()
+def users() -> None:
+    """Manage the review page's users, their roles and their API tokens."""
+
+
+@users.command()
+@_name_argument
+@config_option
+@click.option("--role", type=_ROLES, default="reviewer", show_default=True)
+@tracker_option
+@project_option
+@_stdin_option
+def add(
+    name: str,
+    config_path: Path,
+    role: "Role",
+    tracker: str | None,
+    project: str | None,
+    password_stdin: bool,
+) -> None:
+    """Add a user, with a role in one project or else in all."""
+    from bot.store import accounts
+
+    if (user := accounts.canonical(name)) is None:
+        raise InputError("use a name of 1 to 64 letters, digits and . @ + - _")
+    with opened(config_path) as (config, database):
+        places, password_hash = _places(config, tracker, project), _new_password(password_stdin)
+        with database.transaction() as connection:
+            if user in accounts.names(connection):
+                raise InputError(f"{user} exists: see `mandelbot users password` and `grant`")
+            accounts.add(connection, user, password_hash)
+            _done(connection, "added user", user)
+            _grant(connection, user, places, role)
+
+
+@users.command()
+@_name_argument
+@click.argument("role", type=_ROLES)
+@config_option
+@tracker_option
+@project_option
+def grant(
+    name: str, role: "Role", config_path: Path, tracker: str | None, project: str | None
+) -> None:
+    """Give a user a role in one project or else in all, in place of the one held there."""
+    with _changing(config_path, name) as (config, connection, user):
+        _grant(connection, user, _places(config, tracker, project), role)
+
+
+@users.command()
+@_name_argument
+@config_option
+@tracker_option
+@project_option
+def revoke(name: str, config_path: Path, tracker: str | None, project: str | None) -> None:
+    """Take away a user's role in one project, or else all their roles."""
+    from bot.store import accounts
+
+    with _changing(config_path, name) as (config, connection, user):
+        places = _places(config, tracker, project)
+        if places == [accounts.EVERYWHERE]:
+            accounts.revoke(connection, user, None)
+        elif any(not held.project for held in accounts.grants_of(connection, user)):
+            raise InputError(f"{user} has a role in every project: revoke all, then grant some")
+        else:
+            for place in places:
+                accounts.revoke(connection, user, place)
+        _done(connection, "revoked", f"{user}'s roles in {_spelled(places)}")
+
+
+@users.command()
+@_name_argument
+@config_option
+@_stdin_option
+def password(name: str, config_path: Path, password_stdin: bool) -> None:
+    """Set a user's password. That ends their sessions and tokens, and any lock-out."""
+    from bot.store import accounts, logins
+
+    password_hash = _new_password(password_stdin)
+    with _changing(config_path, name) as (_, connection, user):
+        accounts.set_password(connection, user, password_hash)
+        logins.forgive(connection, user)
+        _done(connection, "set the password of", user)
+
+
+@users.command()
+@_name_argument
+@config_option
+def remove(name: str, config_path: Path) -> None:
+    """Remove a user. What they did stays on record."""
+    from bot.store import accounts
+
+    with _changing(config_path, name) as (_, connection, user):
+        accounts.remove(connection, user)
+        _done(connection, "removed user", user)
+
+
+@users.command()
+@_name_argument
+@click.argument("purpose")
+@config_option
+@click.option("--days", type=click.IntRange(1, 3650), default=365, show_default=True)
+@click.option("--revoke", "is_revoked", is_flag=True, help="End the token, and make no new one.")
+def token(name: str, purpose: str, config_path: Path, days: int, is_revoked: bool) -> None:
+    """Print a new API token with the user's roles. It replaces any for the same PURPOSE."""
+    from bot.store import logins
+
+    with _changing(config_path, name) as (_, connection, user):
+        existed = logins.revoke_token(connection, user, purpose)
+        if is_revoked and not existed:
+            raise InputError(f'{user} has no token "{purpose}": see `mandelbot users list`')
+        _done(connection, "revoked token" if is_revoked else "made token", f"{purpose} of {user}")
+        if not is_revoked:
+            click.echo(logins.issue(connection, user, purpose, days * 86_400))
+
+
+@users.command("list")
+@config_option
+def list_(config_path: Path) -> None:
+    """List the users, with their roles and tokens."""
+    from bot.store import accounts, logins
+
+    with opened(config_path) as (_, database), database.connect() as connection:
+        for user in accounts.names(connection):
+            click.echo(user)
+            for held in accounts.grants_of(connection, user):
+                click.echo(f"  {held.role} in {_spelled([(held.tracker, held.project)])}")
+            for purpose, expires_at in logins.tokens_of(connection, user):
+                until = datetime.fromtimestamp(expires_at, UTC)
+                click.echo(one_line(f"  token {purpose}, until {until:%F}"))
+
+
+@contextmanager
+def _changing(config_path: Path, name: str) -> Iterator[tuple["Config", "Connection", str]]:
+    from bot.config.problems import suggest
+    from bot.store import accounts
+
+    with opened(config_path) as (config, database), database.transaction() as connection:
+        user, known = accounts.canonical(name) or name, accounts.names(connection)
+        if user not in known:
+            raise InputError(f'there is no user "{name}": {suggest(name, known)}')
+        yield config, connection, user
+
+
+def _places(config: "Config", tracker: str | None, project: str | None) -> list["Place"]:
+    from bot.store import accounts
+
+    if tracker is None and project is None:
+        return [accounts.EVERYWHERE]
+    chosen = chosen_projects(config, tracker, project)
+    if project is not None and len(chosen) > 1:
+        raise InputError(f"several trackers have a project {project}: choose one with --tracker")
+    return list(map(accounts.place_of, chosen))
+
+
+def _grant(connection: "Connection", user: str, places: list["Place"], role: "Role") -> None:
+    from bot.store import accounts
+
+    for place in places:
+        accounts.grant(connection, user, place, role)
+    _done(connection, "granted", f"{user} the role {role} in {_spelled(places)}")
+
+
+def _spelled(places: list["Place"]) -> str:
+    from bot.store.accounts import EVERYWHERE, place_name
+
+    return "every project" if places == [EVERYWHERE] else ", ".join(map(place_name, places))
+
+
+def _new_password(from_stdin: bool) -> str:
+    """Its hash."""
+    from bot.store.accounts import hash_password
+
+    if from_stdin:
+        return hash_password(click.get_text_stream("stdin", "utf-8-sig").readline().rstrip("\r\n"))
+    typed = click.prompt("Password", hide_input=True, confirmation_prompt=True, err=True)
+    return hash_password(typed)
+
+
+def _done(connection: "Connection", action: str, detail: str) -> None:
+    from bot.store import audit
+
+    audit.record(connection, f"{getpass.getuser()} (shell)", action, detail)
+    click.echo(f"{action.capitalize()} {detail}.", err=True)

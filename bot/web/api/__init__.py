@@ -1,0 +1,1 @@
+"""The JSON API. The pages call these same functions, and only draw what they return."""

@@ -1,0 +1,190 @@
+"""Health, parked work, models and the record of actions. An admin sees their own projects."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, HTTPException, Query
+from sqlalchemy import Connection, null, select
+
+from bot.store import audit, bundles, decisions, floods, gates, health, lessons, vitals
+from bot.store.notices import count, stoppages
+from bot.store.tables import actions, outbox, tickets, verdicts
+from bot.web.access import LARGEST_ID, Admin, GlobalAdmin, Visit
+from bot.web.api.shapes import Action, Feedback, Shape
+
+_PARKED_SHOWN = 100
+
+router = APIRouter(tags=["admin"])
+
+
+class Project(Shape):
+    name: str
+    mode: str
+    polled_at: datetime | None
+    error: str | None
+
+
+class Stage(Shape):
+    counts: dict[str, int]
+    last_finished_at: datetime | None
+
+
+class Tracker(Shape):
+    name: str
+    stalled: list[str]
+    """Of poll, analysis and publish."""
+    is_login_refused: bool
+    projects: list[Project]
+    problems: list[str] = []  # noqa: RUF012 (pydantic copies it)
+    """This and the next two span projects, so only an admin of all gets them."""
+    analysis: Stage | None = None
+    publish: Stage | None = None
+
+
+class Parked(Shape):
+    ticket: int
+    key: str
+    summary: str | None
+    write: str | None
+    """The kind of write, or null where the analysis was parked."""
+    reason: str | None
+
+
+class Health(Shape):
+    paused_by: str | None
+    trackers: list[Tracker]
+    parked: list[Parked]
+
+
+class Bundle(Shape):
+    checksum: str
+    state: bundles.State
+    created_at: datetime
+    created_by: str
+    summary: str
+    comparison: str | None
+
+
+class Models(Shape):
+    last_used: str | None
+    """The checksum of the bundle that gave the newest verdict."""
+    bundles: list[Bundle]
+    """Retrained ones. With none active, the base bundle serves."""
+    feedback: list[Feedback]
+    """The newest."""
+
+
+class Record(Shape):
+    actions: list[Action]
+    next_before: int | None
+
+
+Before = Annotated[int, Query(ge=0, le=LARGEST_ID)]
+Order = Literal["retry", "release", "discard"]
+
+
+@router.get("/health")
+def show_health(visit: Admin) -> Health:
+    """Each tracker's state, and up to 100 parked tickets and 100 parked writes."""
+    with visit.database.connect() as connection:
+        whole = health.check(connection, visit.config)
+        parked = list(_parked(connection, visit))
+    trackers = (_tracker(visit, tracker, whole) for tracker in whole.trackers.values())
+    return Health(
+        paused_by=whole.pause.paused_by if whole.pause else None,
+        trackers=[tracker for tracker in trackers if tracker.projects],
+        parked=parked,
+    )
+
+
+@router.get("/models")
+def list_models(visit: Admin) -> Models:
+    """The retrained bundles, and the feedback that the next one will learn from."""
+    newest = select(verdicts.c.bundle).where(verdicts.c.corrected_by.is_(None))
+    with visit.database.connect() as connection:
+        return Models(
+            last_used=connection.scalar(newest.order_by(verdicts.c.id.desc()).limit(1)),
+            bundles=bundles.listing(connection),
+            feedback=lessons.recent(connection, visit.user.administers),
+        )
+
+
+@router.get("/actions")
+def list_actions(visit: Admin, before: Before = LARGEST_ID) -> Record:
+    """Who did what, newest first, 50 at a time."""
+    own = [] if visit.user.is_global_admin else [visit.user.manages()]
+    with visit.database.connect() as connection:
+        rows = audit.latest(connection, actions.c.id < before, *own)
+    return Record(actions=rows, next_before=rows[-1].id if len(rows) == audit.PAGE else None)
+
+
+@router.post("/pause", status_code=204)
+def pause(visit: GlobalAdmin) -> None:
+    """Stops all writes, on every machine."""
+    with visit.database.transaction() as connection:
+        gates.pause(connection, visit.user.name)
+        audit.record(connection, visit.user.name, "paused writes")
+
+
+@router.post("/resume", status_code=204)
+def resume(visit: GlobalAdmin) -> None:
+    """Lets writes go out again, those that waited included."""
+    with visit.database.transaction() as connection:
+        if gates.resume(connection):
+            audit.record(connection, visit.user.name, "resumed writes")
+
+
+@router.post("/trackers/{tracker:path}/{order}", status_code=204)
+def steer_tracker(visit: GlobalAdmin, tracker: str, order: Order) -> None:
+    """Retries all that is parked, and a refused login; or releases or discards a held flood."""
+    if tracker not in visit.config.trackers:
+        raise HTTPException(404, "The config has no such tracker.")
+    with visit.database.transaction() as connection:
+        if order == "retry":
+            decisions.retry_login(connection, tracker)
+            done, what = "retried", count(decisions.retry(connection, tracker), "parked row")
+        elif order == "release":
+            done, what = "released", count(floods.release(connection, tracker), "held ticket")
+        else:
+            done, what = "discarded", count(floods.discard(connection, tracker), "held ticket")
+        audit.record(connection, visit.user.name, done, f"{what} of {tracker}")
+
+
+@router.post("/models/rollback", status_code=204)
+def roll_back(visit: GlobalAdmin) -> None:
+    """Goes back to the bundle that served before the last promotion."""
+    with visit.database.transaction() as connection:
+        serving = bundles.roll_back(connection, visit.user.name) or ""
+        name = serving[: bundles.SHORT_CHECKSUM] or "the base bundle"
+        audit.record(connection, visit.user.name, "rolled back", f"to {name}")
+
+
+def _tracker(visit: Visit, tracker: health.TrackerHealth, whole: health.Health) -> Tracker:
+    name = tracker.tracker.name
+    modes = {project.name: project.mode for project in visit.config.projects_of(name)}
+    own = [p for p in tracker.projects if (name, p.name) in visit.user.administers]
+    spanning = {
+        "problems": list(stoppages(tracker, replace(whole, pause=None))),
+        "analysis": tracker.tickets,
+        "publish": tracker.writes,
+    }
+    return Tracker(
+        name=name,
+        stalled=sorted(vitals.stalled(tracker, whole, visit.config)),
+        is_login_refused=tracker.tracker.refused_secret is not None,
+        projects=[Project(**project._asdict(), mode=modes[project.name]) for project in own],
+        **(spanning if visit.user.is_global_admin else {}),
+    )
+
+
+def _parked(connection: Connection, visit: Visit) -> Iterator[Parked]:
+    named = select(tickets.c.id.label("ticket"), tickets.c.key, tickets.c.summary)
+    for table, query in (
+        (tickets, named.add_columns(null().label("write"))),
+        (outbox, named.add_columns(outbox.c.kind.label("write")).join_from(outbox, tickets)),
+    ):
+        parked = table.c.tracker.in_(visit.config.trackers) & (table.c.state == "parked")
+        own = query.add_columns(table.c.reason).where(parked, visit.user.manages())
+        yield from map(Parked.model_validate, connection.execute(own.limit(_PARKED_SHOWN)))

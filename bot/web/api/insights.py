@@ -1,0 +1,96 @@
+"""How the projects' bugs, and the bot's work on them, look over time."""
+
+import time
+from datetime import date, timedelta
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from sqlalchemy import Connection
+
+from bot.store import browsing, fixes, trends
+from bot.store.accounts import place_name
+from bot.store.listing import DAY_SECONDS
+from bot.web.access import Visiting
+from bot.web.api.shapes import Shape
+
+_EPOCH = date(1970, 1, 1)
+_DAILY_UP_TO = 31
+_FILES = 10
+
+router = APIRouter(tags=["insights"])
+
+
+class Period(Shape):
+    start: date
+    classes: dict[str, int]
+    """Tickets filed, by label path or "unsure"."""
+
+
+class Overrides(Shape):
+    label: str
+    given: int
+    overridden: int
+
+
+class Hits(Shape):
+    """Of the tickets fixed in a week, how many had a fixed file among the first suspects."""
+
+    week: date
+    tickets: int
+    top1: int
+    top5: int
+    top10: int
+
+
+class Hotspot(Shape):
+    file: str
+    """As REPOSITORY:PATH."""
+    mandelbugs: int
+    aging: int
+    """How many of the Mandelbugs are aging-related."""
+
+
+class Insights(Shape):
+    days_per_period: int
+    periods: list[Period]
+    overrides: list[Overrides]
+    """Among the latest 1,000 tickets."""
+    hits: list[Hits]
+    hotspots: list[Hotspot]
+
+
+Days = Annotated[int, Query(ge=1, le=366, description="How far to look back.")]
+Project = Annotated[str, Query(description="As TRACKER/PROJECT.")]
+
+
+@router.get("/insights")
+def show_insights(visit: Visiting, days: Days = 30, project: Project = "") -> Insights:
+    """The class mix, the override rates, the live file hit rate, and where Mandelbugs gather."""
+    step = 1 if days <= _DAILY_UP_TO else 7
+    tomorrow = int(time.time() // DAY_SECONDS) + 1
+    starts = range(tomorrow - step, tomorrow - step - days, -step)[::-1]
+    seen, since = visit.user.sees(project or None), starts[0]
+    places = [place for place in visit.user.reviews if project in ("", place_name(place))]
+    with visit.database.connect() as connection:
+        weeks = fixes.hit_rates_by_week(connection, places, since * DAY_SECONDS)
+        return Insights(
+            days_per_period=step,
+            periods=_periods(connection, seen, starts),
+            overrides=trends.overrides(connection, seen, since),
+            hits=[Hits(week=_date(at // DAY_SECONDS), **hits._asdict()) for at, hits in weeks],
+            hotspots=trends.mandelbug_files(connection, seen, since, _FILES),
+        )
+
+
+def _periods(connection: Connection, seen: browsing.Condition, starts: range) -> list[Period]:
+    counts: list[dict[str, int]] = [{} for _ in starts]
+    for label, day, number in trends.classes_by_day(connection, seen, starts[0]):
+        # A tracker's clock can be ahead of ours.
+        period = counts[min((day - starts[0]) // starts.step, len(starts) - 1)]
+        name = label or browsing.UNSURE
+        period[name] = period.get(name, 0) + number
+    return [Period(start=_date(day), classes=n) for day, n in zip(starts, counts, strict=True)]
+
+
+def _date(day: float) -> date:
+    return _EPOCH + timedelta(days=day)

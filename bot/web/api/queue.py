@@ -1,0 +1,119 @@
+"""The queue: tickets by state, class, project and words."""
+
+from contextlib import suppress
+from datetime import datetime
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+from sqlalchemy import Connection
+
+from bot.errors import InputError
+from bot.printable import one_line
+from bot.store import browsing
+from bot.store.tables import WriteState, tickets
+from bot.taxonomy import LABELS
+from bot.trackers import ticket_id_in
+from bot.web.access import LARGEST_ID, Visit, Visiting
+from bot.web.api.shapes import Shape, status_of
+
+PAGE = 50
+MOST_COUNTED = 1000
+
+router = APIRouter(tags=["tickets"])
+
+
+class Filters(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    state: Literal["all", "review", "dry-run", "sent", "rejected"] = "all"
+    """Tickets that have a write in this state."""
+    q: str = Field(default="", max_length=300)
+    """Words that are all in the summary, or a ticket's key or URL."""
+    label: str = ""
+    """A label path, with the classes below it, or "unsure"."""
+    project: str = ""
+    """As TRACKER/PROJECT."""
+    before: int | None = Field(default=None, ge=0, le=LARGEST_ID)
+    """The last page's `next_before`."""
+
+    @field_validator("q")
+    @classmethod
+    def _tidied(cls, q: str) -> str:
+        return one_line(q).strip()
+
+    @field_validator("label")
+    @classmethod
+    def _is_a_class(cls, label: str) -> str:
+        if label not in ("", browsing.UNSURE, *LABELS):
+            raise ValueError(f"use {browsing.UNSURE}, or one of {', '.join(LABELS)}")
+        return label
+
+
+Filtered = Annotated[Filters, Query()]
+
+
+class Entry(Shape):
+    id: int
+    key: str
+    tracker: str
+    project: str
+    summary: str | None
+    label: str | None = Field(validation_alias="listed_label")
+    is_analyzed: bool
+    filed_at: datetime
+    status: str
+    """Its most pressing write's state, or else its own."""
+
+
+class Queue(Shape):
+    tickets: list[Entry]
+    next_before: int | None
+    awaiting_review: int
+    """In the chosen projects, whatever the other filters. Counted up to 1,000."""
+
+
+@router.get("/tickets")
+def list_tickets(visit: Visiting, filters: Filtered) -> Queue:
+    """Analyzed tickets, newest first, 50 at a time. A whole key also finds one that is not."""
+    with visit.database.connect() as connection:
+        earlier = [] if filters.before is None else [tickets.c.id < filters.before]
+        conditions = [*_conditions(connection, visit, filters), *earlier]
+        found = browsing.find(connection, conditions, PAGE + 1)
+        ids = list(dict.fromkeys([*_named(connection, visit, filters), *found[:PAGE]]))
+        states = browsing.write_states(connection, ids)
+        entries = [
+            Entry(**row._asdict(), status=status_of(row.state, states[row.id]))
+            for row in browsing.rows(connection, ids)
+        ]
+        awaiting = _conditions(connection, visit, Filters(state="review", project=filters.project))
+        return Queue(
+            tickets=entries,
+            next_before=found[PAGE - 1] if found[PAGE:] else None,
+            awaiting_review=len(browsing.find(connection, awaiting, MOST_COUNTED)),
+        )
+
+
+def neighbour(visit: Visit, filters: Filters, ticket: int, *, newer: bool = False) -> int | None:
+    """The ticket that comes after this one in the filtered queue, or before it."""
+    with visit.database.connect() as connection:
+        side = tickets.c.id > ticket if newer else tickets.c.id < ticket
+        conditions = [*_conditions(connection, visit, filters), side]
+        return next(iter(browsing.find(connection, conditions, 1, oldest_first=newer)), None)
+
+
+def _conditions(connection: Connection, visit: Visit, filters: Filters) -> list[browsing.Condition]:
+    conditions = [*browsing.has_words(filters.q), visit.user.sees(filters.project or None)]
+    if filters.label:
+        conditions.append(browsing.has_class(filters.label))
+    if filters.state != "all":
+        conditions.append(browsing.has_write(connection, WriteState(filters.state)))
+    return conditions
+
+
+def _named(connection: Connection, visit: Visit, filters: Filters) -> list[int]:
+    """Someone who types a whole key wants that ticket, whatever the filters say."""
+    if filters.q and filters.before is None:
+        with suppress(InputError, ValueError):  # Some other URL: its words are searched for.
+            return browsing.named(connection, ticket_id_in(filters.q), visit.user.sees())
+    return []

@@ -1,0 +1,1 @@
+"""The HTML pages and their forms, over the functions of `api`."""
