@@ -11,12 +11,13 @@ from bot.config.projects import ProjectConfig
 from bot.config.settings import Config
 from bot.errors import MandelbotError
 from bot.locate import Locator
+from bot.related.people import people_who_know
 from bot.report import Report
 from bot.repositories import Repository
 from bot.text.backend import TextBackend, load_backend
 from bot.ticket import Ticket
 from bot.triage import FileFinder, Triager
-from bot.verdict import Suspect, Verdict
+from bot.verdict import Person, Suspect, Verdict
 
 RANKER_FILE = "ranker.onnx"
 """In a bundle whose ranker was adapted to the team's fixes."""
@@ -29,7 +30,7 @@ class Codebase:
 
     def __init__(self, name: str, config: Config, backend: TextBackend, model: Path | None) -> None:
         self._model = model
-        self._name = name
+        self.name = name
         self._config = config
         self._backend = backend
         self._repository = Repository(name, config.repositories[name], config.state_folder)
@@ -48,11 +49,11 @@ class Codebase:
             revision=self._repository.revision_for(ticket.affected_version),
             component=" ".join(ticket.components or ()) or None,
         )
-        return [replace(suspect, repository=self._name) for suspect in found]
+        return [replace(suspect, repository=self.name) for suspect in found]
 
     @cached_property
     def locator(self) -> Locator:
-        settings = self._config.repositories[self._name]
+        settings = self._config.repositories[self.name]
         return Locator(
             self._repository.path,
             ranker=self._config.ranker,
@@ -72,6 +73,15 @@ class _TicketFiles:
     def locate(self, report: Report, *, top: int) -> tuple[Suspect, ...]:
         found = [s for code in self.codebases for s in code.suspects(report, self.ticket, top)]
         return tuple(sorted(found, key=lambda suspect: -suspect.score)[:top])
+
+    def people(self, files: Sequence[Suspect]) -> tuple[Person, ...]:
+        """In the repository of the likeliest file."""
+        for code in self.codebases:
+            if files and code.name == files[0].repository:
+                return people_who_know(
+                    code.locator, [f for f in files if f.repository == code.name]
+                )
+        return ()
 
 
 class Analyst:

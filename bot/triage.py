@@ -1,29 +1,54 @@
 """Report -> Verdict, with no network and no database."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 from bot.classify import Classifier
 from bot.report import Report
 from bot.taxonomy import NONBUG
-from bot.verdict import Classification, Suspect, Verdict
+from bot.verdict import Classification, Person, Suspect, Verdict
+
+if TYPE_CHECKING:
+    from bot.locate import Locator
 
 
+@runtime_checkable
 class FileFinder(Protocol):
     def locate(self, report: Report, *, top: int) -> tuple[Suspect, ...]: ...
+
+    def people(self, files: Sequence[Suspect]) -> tuple[Person, ...]: ...
+
+
+@dataclass(frozen=True)
+class _OneRepository:
+    locator: "Locator"
+
+    def locate(self, report: Report, *, top: int) -> tuple[Suspect, ...]:
+        return self.locator.locate(report, top=top)
+
+    def people(self, files: Sequence[Suspect]) -> tuple[Person, ...]:
+        from bot.related.people import people_who_know
+
+        return people_who_know(self.locator, files)
 
 
 class Triager:
     """`repo` is a repository's path, or a `Locator` with settings of its own."""
 
     def __init__(
-        self, repo: str | Path | FileFinder | None = None, classifier: Classifier | None = None
+        self,
+        repo: "str | Path | Locator | FileFinder | None" = None,
+        classifier: Classifier | None = None,
     ) -> None:
         if isinstance(repo, str | Path):
             from bot.locate import Locator
 
             repo = Locator(Path(repo))
-        self._finder = repo
+        self._finder = (
+            repo if repo is None or isinstance(repo, FileFinder) else _OneRepository(repo)
+        )
         self.classifier = classifier or Classifier()
 
     def triage(self, report: Report, *, top: int = 10) -> Verdict:
@@ -32,4 +57,5 @@ class Triager:
     def add_files(self, report: Report, classification: Classification, *, top: int) -> Verdict:
         if self._finder is None or classification.label == NONBUG:
             return Verdict(classification)
-        return Verdict(classification, self._finder.locate(report, top=top))
+        files = self._finder.locate(report, top=top)
+        return Verdict(classification, files, people=self._finder.people(files))

@@ -3,6 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+_FIXED = frozenset(
+    {"fixed", "done", "implemented", "resolved", "code_fix", "patch_already_available"}
+)
+
 
 @dataclass(frozen=True, slots=True)
 class Classification:
@@ -30,9 +34,58 @@ class Suspect:
 
 
 @dataclass(frozen=True, slots=True)
+class Duplicate:
+    """An earlier ticket that may report the same thing."""
+
+    id: str
+    key: str
+    probability: float
+    is_likely: bool
+    """Otherwise it is only similar, and no comment names it."""
+    reasons: tuple[str, ...] = ()
+    summary: str = ""
+    is_open: bool | None = None
+    resolution: str | None = None
+    link: str | None = None
+
+    @property
+    def is_fixed(self) -> bool:
+        return not self.is_open and (self.resolution or "").casefold() in _FIXED
+
+    @property
+    def state(self) -> str:
+        if self.is_fixed:
+            return "already fixed"
+        if self.resolution and not self.is_open:
+            return f"closed as {self.resolution.lower()}"
+        return {True: "open", False: "closed", None: "state unknown"}[self.is_open]
+
+
+@dataclass(frozen=True, slots=True)
+class ComponentGuess:
+    name: str
+    probability: float
+    is_news: bool
+    """The ticket had no component, or only a catch-all."""
+
+
+@dataclass(frozen=True, slots=True)
+class Person:
+    """Someone, or a team, who knows the suspect files."""
+
+    name: str
+    """Never an address or a mention."""
+    reason: str
+    repository: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Verdict:
     classification: Classification
     files: tuple[Suspect, ...] = ()
+    duplicates: tuple[Duplicate, ...] = ()
+    component: ComponentGuess | None = None
+    people: tuple[Person, ...] = ()
 
     @property
     def label(self) -> str | None:

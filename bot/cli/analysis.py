@@ -17,10 +17,13 @@ from bot.exports import BadRow, read_rows
 from bot.printable import one_line
 from bot.report import Report
 from bot.text.backend import TextBackend, load_backend
-from bot.verdict import Classification, Suspect
+from bot.ticket import Ticket
+from bot.verdict import Classification, Verdict
 
 if TYPE_CHECKING:
+    from bot.config.projects import ProjectConfig
     from bot.locate import Locator
+    from bot.related.consulting import Consultant
     from bot.services import Analyst
     from bot.triage import Triager
 
@@ -47,6 +50,7 @@ class Request:
     exclude: tuple[str, ...] = ()
     history_depth: int | None = None
     ranker_model: Path | None = None
+    project: str | None = None
 
     def is_ticket(self, source: str) -> bool:
         is_triage = self.wants_labels and self.wants_files
@@ -88,8 +92,10 @@ class _Analysis:
         self._request = request
         given = click.get_current_context().get_parameter_source("config_path")
         # A config that merely lies in the working folder must not change what a file gives.
-        self._uses_config = given is not click.core.ParameterSource.DEFAULT or any(
-            map(request.is_ticket, request.sources)
+        self._uses_config = (
+            given is not click.core.ParameterSource.DEFAULT
+            or request.project is not None
+            or any(map(request.is_ticket, request.sources))
         )
         if request.rev and self._locator:
             self._locator.index(request.rev)  # a wrong --rev is one error, not one for each row
@@ -99,7 +105,7 @@ class _Analysis:
         request = self._request
         if request.summary is not None:
             report = Report(request.summary, request.description or "", id="1")
-            yield "--summary", self._result(report, *self._classified([report]))
+            yield "--summary", self._result(Ticket("", report), *self._classified([report]))
             return
         for source in request.sources or ("-",):
             if request.is_ticket(source):
@@ -117,7 +123,7 @@ class _Analysis:
                 if isinstance(row, BadRow):
                     result = Result(row.id, error=row.error)
                 else:
-                    result = self._result(row.ticket.report, next(classified))
+                    result = self._result(row.ticket, next(classified))
                 yield f"{name}, line {row.line}", result
 
     def _ticket_result(self, reference: str) -> Result:
@@ -128,28 +134,42 @@ class _Analysis:
         finder = self._locator or self._analyst.file_finder(ticket, project)
         report = replace(ticket.report, revision=self._request.rev)
         verdict = Triager(finder, self._triager.classifier).triage(report, top=self._request.top)
-        return Result(report.id, report.summary, verdict.classification, verdict.files)
+        return self._triaged(ticket, verdict, project)
 
     def _classified(self, reports: Sequence[Report]) -> Sequence[Classification | None]:
         if not self._request.wants_labels:
             return [None] * len(reports)
         return self._triager.classifier.classify(reports)
 
-    def _result(self, report: Report, classification: Classification | None) -> Result:
+    def _result(self, ticket: Ticket, classification: Classification | None) -> Result:
+        request = self._request
+        report = replace(ticket.report, revision=ticket.report.revision or request.rev)
+        if not request.wants_files:
+            return Result(report.id, report.summary, classification)
         try:
-            files = self._files(report, classification) if self._request.wants_files else None
+            if classification is None:
+                assert self._locator
+                files = self._locator.locate(report, top=request.top)
+                return Result(report.id, report.summary, files=files)
+            verdict = self._triager.add_files(report, classification, top=request.top)
         except InputError as error:
-            if report.revision is None:
+            if ticket.report.revision is None:
                 raise
             return Result(report.id, error=str(error))
-        return Result(report.id, report.summary, classification, files)
+        return self._triaged(ticket, verdict)
 
-    def _files(self, report: Report, classification: Classification | None) -> tuple[Suspect, ...]:
-        report = replace(report, revision=report.revision or self._request.rev)
-        if classification is None and self._locator:
-            return self._locator.locate(report, top=self._request.top)
-        assert classification is not None
-        return self._triager.add_files(report, classification, top=self._request.top).files
+    def _triaged(
+        self, ticket: Ticket, verdict: Verdict, project: "ProjectConfig | None" = None
+    ) -> Result:
+        if self._uses_config:
+            verdict = self._consultant.advise(ticket, verdict, project)
+        return Result.of(ticket.report, verdict)
+
+    @cached_property
+    def _consultant(self) -> "Consultant":
+        from bot.related.consulting import Consultant
+
+        return Consultant(self._analyst.config, self._request.project)
 
     @cached_property
     def _analyst(self) -> "Analyst":

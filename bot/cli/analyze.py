@@ -102,10 +102,12 @@ def locate(**options: Any) -> None:
 @_report_options
 @_classifier_options
 @_locator_options(required=False)
+@click.option("--project", help="Compare with the past tickets of this project of the config.")
 def triage(**options: Any) -> None:
     """Label reports and rank their suspect files. Posts nothing.
 
     A FILE is JSON Lines, a CSV file or a tracker's export. Without one, or with -, standard
-    input is read. A ticket's id or URL is read from the tracker in the config.
+    input is read. A ticket's id or URL is read from the tracker in the config. With a config,
+    likely duplicates and the component are suggested too: see `mandelbot sync`.
     """
     _run(labels=True, files=True, **options)

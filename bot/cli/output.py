@@ -3,17 +3,30 @@
 import csv
 import json
 import sys
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, fields
+from typing import Any, Self
 
 import click
 
 from bot.printable import one_line
+from bot.report import Report
 from bot.taxonomy import lineage
-from bot.verdict import Classification, Suspect
+from bot.verdict import Classification, ComponentGuess, Duplicate, Person, Suspect, Verdict
 
 _SUMMARY_WIDTH = 70
+_COLUMNS = (
+    "id",
+    "summary",
+    "label",
+    "probability",
+    "evidence",
+    "files",
+    "duplicates",
+    "component",
+    "people",
+    "error",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +38,14 @@ class Result:
     classification: Classification | None = None
     files: tuple[Suspect, ...] | None = None
     error: str | None = None
+    duplicates: tuple[Duplicate, ...] = ()
+    component: ComponentGuess | None = None
+    people: tuple[Person, ...] = ()
+
+    @classmethod
+    def of(cls, report: Report, verdict: Verdict) -> Self:
+        parts = {field.name: getattr(verdict, field.name) for field in fields(verdict)}
+        return cls(report.id, report.summary, **parts)
 
 
 def writer(output_format: str) -> Callable[[Result], object]:
@@ -32,7 +53,7 @@ def writer(output_format: str) -> Callable[[Result], object]:
         return lambda result: sys.stdout.write(json.dumps(_as_json(result)) + "\n")
     if output_format == "csv":
         table = csv.writer(sys.stdout)
-        table.writerow(["id", "summary", "label", "probability", "evidence", "files", "error"])
+        table.writerow(_COLUMNS)
         return lambda result: table.writerow(map(spreadsheet_text, _as_cells(result)))
     return lambda result: click.echo("\n".join(_as_lines(result)))
 
@@ -52,7 +73,19 @@ def _as_json(result: Result) -> dict[str, Any]:
         row["evidence"] = found.evidence
     if result.files is not None:
         row["files"] = [_file_as_json(file) for file in result.files]
+    if result.duplicates:
+        row["duplicates"] = [_duplicate_as_json(duplicate) for duplicate in result.duplicates]
+    if guess := result.component:
+        row["component"] = {"name": guess.name, "probability": round(guess.probability, 6)}
+    if result.people:
+        row["people"] = [{"name": person.name, "reason": person.reason} for person in result.people]
     return row
+
+
+def _duplicate_as_json(duplicate: Duplicate) -> dict[str, Any]:
+    names = ("summary", "is_likely", "is_fixed", "state", "reasons", "link")
+    named = {"id": duplicate.key, "probability": round(duplicate.probability, 6)}
+    return named | {name: getattr(duplicate, name) for name in names}
 
 
 def _file_as_json(file: Suspect) -> dict[str, Any]:
@@ -69,6 +102,9 @@ def _as_cells(result: Result) -> list[str]:
         f"{_path_probability(found):.3f}" if found and found.label else "",
         " | ".join(found.evidence) if found else "",
         " | ".join(file.path for file in result.files or ()),
+        " | ".join(duplicate.key for duplicate in result.duplicates if duplicate.is_likely),
+        result.component.name if result.component else "",
+        " | ".join(person.name for person in result.people),
         result.error or "",
     ]
     return [one_line(cell) for cell in cells]
@@ -90,7 +126,18 @@ def _as_lines(result: Result) -> list[str]:
         f"  {rank:>3}. {file.score:.2f}  {place:<{width}}  {'; '.join(file.reasons)}".rstrip()
         for rank, (file, place) in enumerate(zip(files, places, strict=True), start=1)
     ]
-    return [one_line(line) for line in lines]
+    return [one_line(line) for line in (*lines, *_suggestion_lines(result))]
+
+
+def _suggestion_lines(result: Result) -> Iterator[str]:
+    for other in result.duplicates:
+        kind = "likely duplicate of" if other.is_likely else "similar to"
+        about = f"({other.probability:.0%}, {other.state})  {_shortened(other.summary)}"
+        yield f"    {kind} {other.key} {about}"
+    if guess := result.component:
+        yield f"    component: {guess.name} ({guess.probability:.0%})"
+    for person in result.people:
+        yield f"    ask: {person.name} ({person.reason})"
 
 
 def _path_probability(found: Classification) -> float:

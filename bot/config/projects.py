@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, NonNegativeFloat, model_validator
 
 from bot.comment import Audience
+from bot.config.related import RelatedConfig
 from bot.config.section import ConfigPath, Section
 from bot.taxonomy import LABELS
 from bot.ticket import Ticket
@@ -112,6 +113,7 @@ class ProjectConfig(Section):
     labels: LabelsConfig = LabelsConfig()
     comment: CommentConfig = CommentConfig()
     skip: SkipConfig = SkipConfig()
+    related: RelatedConfig = RelatedConfig()
 
     def holds(self, ticket: Ticket) -> bool:
         return ticket.project is None or ticket.project.casefold() == self.name.casefold()

@@ -10,6 +10,7 @@ from bot.config.projects import ProjectConfig
 from bot.config.settings import Config
 from bot.posting.render import render_comment
 from bot.posting.sensitive import quotable, vulnerability_sign
+from bot.posting.suggestions import Suggestions, component_to_set, suggestions
 from bot.posting.wording import WORDINGS
 from bot.taxonomy import NONBUG, lineage
 from bot.ticket import Ticket
@@ -29,6 +30,7 @@ class Plan:
     comment: Comment | None
     no_comment_because: str | None
     needs_approval_because: str | None
+    component: str | None = None
 
 
 def plan(ticket: Ticket, verdict: Verdict, project: ProjectConfig, config: Config) -> Plan:
@@ -36,7 +38,8 @@ def plan(ticket: Ticket, verdict: Verdict, project: ProjectConfig, config: Confi
     label = paths[-1] if paths else None
     files = listed_files(verdict.files, project, config)
     text = f"{ticket.report.summary}\n{ticket.report.description}"
-    silence = _reason_for_silence(ticket, text, label, files, project)
+    suggested = suggestions(ticket, verdict, project, files)
+    silence = _reason_for_silence(ticket, text, label, files, suggested, project)
     comment = None
     if silence is None and project.comment.readers:
         # The evidence explains the whole label, so it would give a muted class away.
@@ -45,6 +48,7 @@ def plan(ticket: Ticket, verdict: Verdict, project: ProjectConfig, config: Confi
             label,
             quotable(evidence, text),
             files,
+            suggested,
             repositories=config.repositories,
             audience=project.comment.readers,
             template=project.comment.template,
@@ -56,6 +60,7 @@ def plan(ticket: Ticket, verdict: Verdict, project: ProjectConfig, config: Confi
         comment=comment,
         no_comment_because=silence,
         needs_approval_because=sign and f'it reads like a vulnerability ("{sign}")',
+        component=component_to_set(ticket, verdict, project),
     )
 
 
@@ -64,9 +69,7 @@ def _unmuted(label: str | None, project: ProjectConfig) -> list[str]:
     return list(takewhile(lambda path: path not in project.labels.mute, paths))
 
 
-def listed_files(
-    files: Sequence[Suspect], project: ProjectConfig, config: Config
-) -> list[Suspect]:
+def listed_files(files: Sequence[Suspect], project: ProjectConfig, config: Config) -> list[Suspect]:
     open_to_readers = {name for name, r in config.repositories.items() if r.readers_may_see_paths}
     visible = [file for file in files if file.repository in open_to_readers]
     if not any(_reaches(file, _LIKELY_FILE) for file in visible):
@@ -80,11 +83,18 @@ def _reaches(file: Suspect, probability: float) -> bool:
 
 
 def _reason_for_silence(
-    ticket: Ticket, text: str, label: str | None, files: Sequence[Suspect], project: ProjectConfig
+    ticket: Ticket,
+    text: str,
+    label: str | None,
+    files: Sequence[Suspect],
+    suggested: Suggestions,
+    project: ProjectConfig,
 ) -> str | None:
     settings = project.comment
     if settings.readers is None:
         return "the project takes labels only"
+    if suggested.duplicates:  # news even to a reporter who has taken the ticket
+        return None
     if label is None and not any((file.probability or 0) >= _SURE_FILE for file in files):
         return "the bot is unsure"
     taken = ticket.reporter is not None and ticket.reporter == ticket.assignee

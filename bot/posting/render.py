@@ -11,12 +11,14 @@ from jinja2.sandbox import SandboxedEnvironment
 from bot.comment import MARKER, Audience, Comment
 from bot.config.repositories import RepositoryConfig
 from bot.errors import ConfigError
+from bot.posting.suggestions import Suggestions
 from bot.posting.wording import WORDINGS
 from bot.printable import one_line
 from bot.verdict import Suspect
 
 _BUILT_IN = Path(__file__).with_name("templates") / "comment.txt"
 _SHORT_REVISION = 10
+_NONE = Suggestions()
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,10 +32,21 @@ class _ListedFile:
     link: str | None
 
 
+@dataclass(frozen=True, slots=True)
+class _ListedDuplicate:
+    """Without its summary, which would outlive a later restriction of that ticket."""
+
+    key: str
+    state: str
+    probability: float
+    link: str | None
+
+
 def render_comment(
     label: str | None,
     evidence: Sequence[str],
     suspects: Sequence[Suspect],
+    suggested: Suggestions = _NONE,
     *,
     repositories: Mapping[str, RepositoryConfig],
     audience: Audience,
@@ -42,6 +55,10 @@ def render_comment(
     wording = WORDINGS[label] if label else None
     several = len({suspect.repository for suspect in suspects}) > 1
     files = [_listed(suspect, repositories, name_repository=several) for suspect in suspects]
+    duplicates = [
+        _ListedDuplicate(one_line(d.key), one_line(d.state), d.probability, d.link)
+        for d in suggested.duplicates
+    ]
     path = template or _BUILT_IN
     try:
         text = _compiled(path.read_text("utf-8-sig")).render(
@@ -52,10 +69,13 @@ def render_comment(
             evidence=[one_line(phrase) for phrase in evidence],
             files=files,
             searched=list(dict.fromkeys(map(_where_searched, suspects))),
+            duplicates=duplicates,
+            component=one_line(suggested.component or ""),
+            people=[person.name for person in suggested.people],
         )
     except (OSError, UnicodeError, TemplateError, TypeError) as error:
         raise ConfigError(f"the comment template {path} cannot be used: {error}") from None
-    links = tuple(file.link for file in files if file.link)
+    links = tuple(filter(None, [*(d.link for d in duplicates), *(file.link for file in files)]))
     return Comment(f"{text.strip()}\n{MARKER}", links, audience)
 
 

@@ -14,6 +14,8 @@ from bot.store.tables import Record, WriteKind
 def contents_of(plan: Plan) -> dict[str, Any]:
     """By kind of write. A kind with nothing to write is left out."""
     contents: dict[str, Any] = {WriteKind.LABELS: list(plan.labels)} if plan.labels else {}
+    if plan.component:
+        contents[WriteKind.COMPONENT] = [plan.component]
     if comment := plan.comment:
         contents[WriteKind.COMMENT] = {
             "text": comment.text,

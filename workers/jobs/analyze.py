@@ -93,7 +93,7 @@ def _triage(
     analyst = runtime.analyst
     verdict = verdicts.verdict_of(correction) if correction else analyst.analyze(ticket, project)
     runtime.memory.remember(project, [found.ticket], verdict.files)
-    if False:  # WIP related
+    if not correction:
         verdict = runtime.memory.advise(
             found.ticket, verdict, project, runtime.tracker(entry.tracker)
         )

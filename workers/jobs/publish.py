@@ -6,18 +6,24 @@ from dataclasses import dataclass
 from typing import Any
 
 from bot.posting.plan import Plan, plan
+from bot.related.recheck import Recheck
 from bot.store import gates, outbox, verdicts
 from bot.store.contents import comment_of, contents_of
 from bot.store.leases import LeaseLostError
 from bot.store.tables import Record, WriteKind, WriteState
-from bot.ticket import with_additions
+from bot.ticket import Ticket, with_additions
 from bot.trackers.errors import TrackerError, UnknownOutcomeError
-from bot.trackers.protocol import Tracker
+from bot.trackers.protocol import Change, Tracker
 from workers.jobs import scope
 from workers.jobs.attempts import attempt, reason_for
 from workers.jobs.label_history import LabelHistory
 from workers.jobs.scope import Exclusion, Watched
 from workers.runtime import Runtime
+
+_WHY_NOT = {
+    WriteKind.LABELS: "its class is muted",
+    WriteKind.COMPONENT: "it has a component now, or this one may no longer be set",
+}
 
 log = logging.getLogger(__name__)
 
@@ -78,15 +84,18 @@ class _Publication:
     def _carry_out_plan(self, found: Watched) -> None:
         """The plan is made again: the ticket, the verdict or the config may have changed."""
         ticket, project = with_additions(found.ticket, self.subject.additions), found.project
-        intended = plan(ticket, verdicts.verdict_of(self.subject), project, self.runtime.config)
+        verdict = verdicts.verdict_of(self.subject)
+        if self.write.kind != WriteKind.LABELS:
+            verdict = Recheck(self.runtime.database, self.client, project).verdict(verdict)
+        intended = plan(ticket, verdict, project, self.runtime.config)
         content = contents_of(intended).get(self.write.kind)
         if content is None:
-            is_comment = self.write.kind == WriteKind.COMMENT
-            reason = intended.no_comment_because if is_comment else "its class is muted"
+            reason = _WHY_NOT.get(self.write.kind, intended.no_comment_because)
             self._finish(WriteState.CANCELLED, reason)
             return
         current = {"content": content, "verdict_id": self.subject.verdict_id}
-        history = self._history(ticket.labels)
+        changes = self.client.history(self.subject.ticket_id)
+        history = LabelHistory(changes, self.subject.account, ticket.labels or ())
         if history.overrules(intended.labels, project.labels, self._took_off(history, found)):
             self._finish(WriteState.CANCELLED, "a person has changed its labels")
         elif (state := self._state(intended, found, content)) != WriteState.QUEUED:
@@ -94,6 +103,8 @@ class _Publication:
         elif self.write.kind == WriteKind.COMMENT:
             comment = comment_of(content)
             self._send(lambda: self.client.post_comment(self.subject.ticket_id, comment), **current)
+        elif self.write.kind == WriteKind.COMPONENT:
+            self._set_component(ticket, changes, current)
         else:
             stale = history.put_on_by_bot(project.labels.all_names(), but=content)
             # Repeating a write whose outcome was lost lets the tracker's client repair it.
@@ -125,6 +136,18 @@ class _Publication:
         self._send(
             lambda: self.client.change_labels(ticket_id, add, remove), removed=removed, **values
         )
+
+    def _set_component(self, ticket: Ticket, changes: list[Change], values: dict[str, Any]) -> None:
+        """Only the first change that a ticket's component ever sees, whoever made the others."""
+        [name] = values["content"]
+        moves = [change for change in changes if change.field == "component"]
+        is_ours = bool(moves) and moves[-1].author.casefold() == self.subject.account.casefold()
+        if ticket.components == (name,) and is_ours:
+            self._finish(WriteState.SENT, "it was already there", **values)
+        elif moves or ticket.components == (name,):
+            self._finish(WriteState.CANCELLED, "its component has been changed before")
+        else:
+            self._send(lambda: self.client.set_component(ticket.id, name), **values)
 
     def _send(self, request: Callable[[], str | None], **values: Any) -> None:
         if not self._announce(values):

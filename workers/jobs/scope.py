@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 
 from bot.config.projects import ProjectConfig
 from bot.posting.skip import skip_reason
-from bot.store import ledger, outbox
+from bot.store import ledger, outbox, past
 from bot.store.tables import Record
 from bot.ticket import Ticket
 from bot.trackers.errors import TicketGoneError, UnavailableError
@@ -21,6 +21,7 @@ class Exclusion:
     def apply(self, connection: Connection, ticket: int) -> None:
         if self.is_confidential:
             ledger.restrict(connection, ticket)
+            past.forget_entry(connection, ticket)
         outbox.withdraw(connection, ticket, self.reason)
 
 

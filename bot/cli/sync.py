@@ -1,0 +1,38 @@
+"""`mandelbot sync`."""
+
+from datetime import datetime
+from pathlib import Path
+
+import click
+
+from bot.cli.options import config_option
+from bot.cli.steering import chosen_projects, opened, past_moment, project_option, tracker_option
+
+
+@click.command()
+@config_option
+@tracker_option
+@project_option
+@click.option(
+    "--since",
+    callback=past_moment,
+    metavar="WHEN",
+    help="Only tickets changed since then (7d, 100w or an ISO date).  [default: all]",
+)
+def sync(
+    config_path: Path, tracker: str | None, project: str | None, since: datetime | None
+) -> None:
+    """Read past tickets, to suggest duplicates and components from. Posts nothing.
+
+    Once is enough: the service adds each new ticket. Restricted tickets are left out.
+    """
+    from bot.related.sync import sync_project
+    from bot.store.notices import count
+
+    with opened(config_path) as (config, database):
+        for chosen in chosen_projects(config, tracker, project):
+            done = sync_project(config, database, chosen, since)
+            click.echo(
+                f"{chosen.name}: read {count(done.kept, 'ticket')}, left out {done.restricted} "
+                f"restricted, removed {done.removed} no longer public."
+            )

@@ -1,0 +1,96 @@
+"""What the bot remembers of the configured projects' tickets, and suggests from them."""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+
+from bot.config.projects import ProjectConfig
+from bot.config.settings import Config
+from bot.related import advice
+from bot.related.archive import Archive, Entry
+from bot.related.recheck import Recheck
+from bot.related.search import Search
+from bot.related.shelf import Shelf
+from bot.related.terms import Terms, read_terms
+from bot.store import past
+from bot.store.database import Database
+from bot.ticket import Ticket
+from bot.trackers.protocol import Tracker
+from bot.verdict import ComponentGuess, Duplicate, Suspect, Verdict
+
+SIMILAR = 0.05
+"""From this probability a ticket is worth a reviewer's glance, though not a comment."""
+_SPARE_DUPLICATES = 2
+_SURE_FILE = 0.3
+
+
+class Memory:
+    """Keep one per process: it holds each project's index."""
+
+    def __init__(self, config: Config, database: Database) -> None:
+        self._config, self._database = config, database
+        self._shelves: dict[tuple[str, str], Shelf] = {}
+
+    def remember(
+        self, project: ProjectConfig, tickets: Sequence[Ticket], files: Sequence[Suspect] = ()
+    ) -> None:
+        """Every process can find them from now on. A restricted one is forgotten instead."""
+        found = [(ticket, _terms(ticket, files).to_bytes()) for ticket in tickets]
+        with self._database.transaction() as connection:
+            past.put(connection, project, found)
+
+    def advise(
+        self, ticket: Ticket, verdict: Verdict, project: ProjectConfig, client: Tracker
+    ) -> Verdict:
+        """Adds the duplicates and the component, both checked against the tracker."""
+        created, is_unsorted = ticket.report.created, project.related.is_unsorted(ticket.components)
+        entry = Entry(
+            past.identity_of(ticket.id),
+            created.timestamp() if created else time.time(),
+            () if is_unsorted else ticket.components or (),
+            _terms(ticket, verdict.files),
+        )
+        recheck = Recheck(self._database, client, project)
+        search = Search(self.archive(project), entry)
+        # An export may give a ticket its key but not its id.
+        itself = ticket.key, ticket.report.summary
+        others = (d for d in self._duplicates(search, recheck) if (d.key, d.summary) != itself)
+        duplicates = tuple(islice(others, advice.MOST_DUPLICATES))
+        return replace(verdict, duplicates=duplicates, component=_component(search, recheck))
+
+    def archive(self, project: ProjectConfig) -> Archive:
+        if (key := (project.tracker, project.name)) not in self._shelves:
+            self._shelves[key] = Shelf(self._config, project)
+        with self._database.connect() as connection:
+            return self._shelves[key].current(connection)
+
+    def _duplicates(self, search: Search, recheck: Recheck) -> Iterator[Duplicate]:
+        project = recheck.project
+        likely = project.related.duplicate_probability or advice.duplicate_threshold()
+        ranked = advice.rank_duplicates(search, advice.MOST_DUPLICATES + _SPARE_DUPLICATES)
+        if not (
+            matches := [match for match in ranked if match.probability >= min(SIMILAR, likely)]
+        ):
+            return
+        with self._database.connect() as connection:
+            ids = past.ids_by_identity(connection, project.tracker, [m.identity for m in matches])
+        for match in (match for match in matches if match.identity in ids):
+            chance = match.probability
+            named = Duplicate(ids[match.identity], "", chance, chance >= likely, match.reasons)
+            for found in recheck.duplicate(named):
+                yield replace(found, link=self._config.trackers[project.tracker].link_to(found.key))
+
+
+def _component(search: Search, recheck: Recheck) -> ComponentGuess | None:
+    settings = recheck.project.related
+    name, probability = advice.best_component(search) or ("", 0)
+    is_sure = probability >= advice.component_threshold(settings.component_precision)
+    if is_sure and not settings.is_unsorted((name,)) and recheck.is_current(name):
+        return ComponentGuess(name, probability, is_news=not search.entry.components)
+    return None
+
+
+def _terms(ticket: Ticket, files: Sequence[Suspect]) -> Terms:
+    sure = [file.path for file in files if (file.probability or 0) >= _SURE_FILE]
+    return read_terms(ticket.report, sure)

@@ -1,0 +1,120 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bot.related import advice
+from bot.related.search import Search
+from bot.related.terms import Terms, read_terms
+from bot.report import Report
+from tests.related.history import ABOUT_UI, ORIGINAL, REPEAT, archive_of, entry, everyday_entries
+
+BUG, NEW = 900, 999
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+@pytest.fixture
+def archive():
+    return archive_of(*everyday_entries(), entry(BUG, *ORIGINAL, day=185))
+
+
+def duplicates(archive, *text, **fields):
+    return advice.rank_duplicates(Search(archive, entry(NEW, *text, **fields)), 3)
+
+
+def component(archive, *text):
+    return advice.best_component(Search(archive, entry(NEW, *text)))
+
+
+def test_a_reworded_report_with_shifted_line_numbers_is_a_likely_duplicate(archive):
+    best = duplicates(archive, *REPEAT)[0]
+    assert best.identity == BUG
+    assert best.probability >= advice.duplicate_threshold()
+    assert {"the same stack trace", "a similar summary"} <= set(best.reasons)
+
+
+def test_a_report_filed_twice_is_found_in_a_project_with_a_single_ticket():
+    [best] = duplicates(archive_of(entry(BUG, *ORIGINAL, day=190)), *ORIGINAL)
+    assert best.probability >= advice.duplicate_threshold()
+
+
+def test_a_report_on_the_same_topic_is_no_likely_duplicate(archive):
+    assert duplicates(archive, *ABOUT_UI)[0].probability < advice.duplicate_threshold()
+
+
+def test_neither_a_later_ticket_nor_the_ticket_itself_is_suggested(archive):
+    assert BUG not in [match.identity for match in duplicates(archive, *REPEAT, day=184)]
+    itself = Search(archive, entry(BUG, *ORIGINAL))
+    assert BUG not in [match.identity for match in advice.rank_duplicates(itself, 30)]
+
+
+def test_an_edit_replaces_the_earlier_text(archive):
+    archive.add([entry(BUG, "Typo in the manual", day=185)])
+    assert BUG not in [match.identity for match in duplicates(archive, *REPEAT)]
+    assert duplicates(archive, "Typo in the manual")[0].identity == BUG
+
+
+def test_a_shared_suspect_file_decides_between_equal_texts(archive):
+    files = ("src/TaxTable.java", "src/RoundingMode.java")
+    archive.add([entry(901 + n, "Total is off", files=[f], day=186) for n, f in enumerate(files)])
+    for number, file in enumerate(files):
+        assert duplicates(archive, "Total is off", files=[file])[0].identity == 901 + number
+
+
+def test_tickets_added_one_by_one_give_the_same_answers_as_all_at_once(archive):
+    grown = archive_of()
+    for each in [*everyday_entries(), entry(BUG, *ORIGINAL, day=185)]:
+        grown.add([each])
+    for text in REPEAT, ABOUT_UI:
+        ours, theirs = duplicates(grown, *text), duplicates(archive, *text)
+        assert [m.identity for m in ours] == [m.identity for m in theirs]
+        assert [m.probability for m in ours] == pytest.approx([m.probability for m in theirs])
+    assert component(grown, *ABOUT_UI) == pytest.approx(component(archive, *ABOUT_UI))
+
+
+def test_the_component_follows_the_words_of_past_tickets(archive):
+    name, probability = component(archive, *ABOUT_UI)
+    assert name == "UI"
+    assert probability >= advice.component_threshold(0.9)
+
+
+def test_a_ticket_between_two_components_gets_no_sure_guess(archive):
+    _, probability = component(archive, "pool socket button dialog")
+    assert probability < advice.component_threshold(0.9)
+
+
+def test_a_few_tickets_are_too_few_for_a_component():
+    assert component(archive_of(*everyday_entries(20)), *ABOUT_UI) is None
+
+
+def test_a_higher_precision_takes_a_higher_threshold():
+    thresholds = [advice.component_threshold(precision) for precision in (0.8, 0.9, 0.999)]
+    assert thresholds[0] < thresholds[1] < 1 < thresholds[2]
+
+
+def test_an_empty_archive_suggests_nothing():
+    assert duplicates(archive_of(), *REPEAT) == []
+    assert component(archive_of(), *REPEAT) is None
+
+
+def test_a_huge_report_has_a_bounded_number_of_terms():
+    text = " ".join(f"word{number}Name" for number in range(200_000))
+    assert len(read_terms(Report(text, text)).keys) < 2_000
+
+
+_PIECES = st.sampled_from(
+    ["pool", "button", " ", "\n", "{code}", "a.c", "1.2", "\ud800", "é", "漢"]
+)
+_TEXT = st.lists(_PIECES | st.text(max_size=5), max_size=12).map("".join)
+_ARCHIVE = archive_of(*everyday_entries(), entry(BUG, "", ""))
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(_TEXT, _TEXT)
+def test_any_text_survives_storage_and_gives_probabilities(summary, description):
+    terms = read_terms(Report(summary, description))
+    stored = Terms.from_bytes(terms.to_bytes())
+    assert np.array_equal(stored.keys, terms.keys)
+    assert np.array_equal(stored.weights, terms.weights)
+    assert all(0 <= m.probability <= 1 for m in duplicates(_ARCHIVE, summary, description))
+    assert 0 <= (component(_ARCHIVE, summary, description) or ("", 0))[1] <= 1

@@ -1,0 +1,193 @@
+import json
+from datetime import timedelta
+
+import pytest
+
+from bot.related import shelf
+from bot.store import decisions, tables
+from bot.store.contents import digest
+from tests.related.history import ORIGINAL, REPEAT, file_everyday
+
+
+def file_original(bot, **fields):
+    return bot.site.file(*ORIGINAL, created=bot.site.now() - timedelta(days=3), **fields)
+
+
+def synced(bot, count=10):
+    file_everyday(bot.site, count)
+    original = file_original(bot)
+    bot.command("sync")
+    return original
+
+
+def comment_on(bot, ticket):
+    [comment] = bot.site.comments(ticket)
+    return comment.text
+
+
+def stored_text(bot):
+    return repr([bot.rows(table) for table in (tables.verdicts, tables.outbox)])
+
+
+def remembered(bot):
+    return {row.ticket_id for row in bot.rows(tables.past_tickets)}
+
+
+def triage(bot, *arguments):
+    return json.loads(bot.command("triage", *arguments, "--format", "jsonl").splitlines()[-1])
+
+
+def test_sync_writes_nothing_and_leaves_restricted_tickets_out(bot):
+    public = file_everyday(bot.site, 3)
+    bot.site.sees_restricted = True
+    file_original(bot, restricted=True)
+    assert "read 3 tickets, left out 1 restricted" in bot.command("sync")
+    assert remembered(bot) == set(public)
+    assert bot.site.writes == 0
+
+
+def test_a_second_sync_forgets_what_is_gone_and_rewrites_nothing_else(local_bot):
+    original = synced(local_bot)
+    before = [row for row in local_bot.rows(tables.past_tickets) if row.ticket_id != original]
+    local_bot.site.delete(original)
+    assert "removed 1" in local_bot.command("sync")
+    assert local_bot.rows(tables.past_tickets) == before
+
+
+def test_sync_goes_on_after_a_failure_half_way(local_bot, monkeypatch):
+    local_bot.configure(top="timing.retry_seconds = 0.001")
+    tickets = file_everyday(local_bot.site, 30)
+    monkeypatch.setattr("bot.trackers.bugzilla.tracker.PAGE_SIZE", 5)
+    monkeypatch.setattr("bot.related.sync._BATCH", 5)
+    monkeypatch.setattr("bot.related.sync.progress", lambda found, _: _failing(local_bot, found))
+    local_bot.command("sync")
+    assert remembered(local_bot) == set(tickets)
+    assert local_bot.site.faults_injected.total() == 6
+
+
+def _failing(bot, tickets):
+    for number, ticket in enumerate(tickets):
+        if number % 5 == 4:
+            bot.site.fail_next(503)
+        yield ticket
+
+
+def test_the_comment_names_the_original_and_says_that_it_is_fixed(bot):
+    original = synced(bot)
+    bot.site.edit(original, closed=True)
+    comment = comment_on(bot, bot.triaged(*REPEAT))
+    assert f"may be a duplicate of {bot.site.key(original)} (already fixed)" in comment
+    assert bot.site.link(original) in comment
+    assert ORIGINAL[0] not in comment
+
+
+def test_a_new_ticket_is_found_at_once_by_another_process_with_no_sync(bot):
+    other = bot.another_runtime()
+    other.memory.archive(other.config.projects[0])
+    first = bot.triaged(*ORIGINAL)
+    bot.runtime.database.close()
+    bot.runtime = other
+    assert f"duplicate of {bot.site.key(first)} (open)" in comment_on(bot, bot.triaged(*REPEAT))
+
+
+@pytest.mark.parametrize("hide", ["restrict", "restrict unseen", "delete", "move"])
+def test_a_ticket_hidden_after_the_sync_is_never_named_and_is_forgotten(bot, hide):
+    original = synced(bot)
+    bot.site.sees_restricted = hide == "restrict"
+    getattr(bot.site, hide.split()[0])(original, *(["OTHER"] if hide == "move" else []))
+    assert "duplicate" not in comment_on(bot, bot.triaged(*REPEAT))
+    assert ORIGINAL[0] not in stored_text(bot)
+    assert original not in remembered(bot)
+
+
+def test_a_ticket_restricted_just_before_publishing_is_not_named(bot):
+    original = synced(bot)
+    bot.site.sees_restricted = False
+    bot.command("pause")
+    ticket = bot.triaged(*REPEAT)
+    assert bot.site.link(original) in stored_text(bot)
+    bot.site.restrict(original)
+    bot.command("resume")
+    bot.run()
+    assert "duplicate" not in comment_on(bot, ticket)
+    assert bot.site.link(original) not in stored_text(bot)
+
+
+def test_a_restriction_erases_the_ticket_from_a_comment_under_review(bot):
+    bot.configure(mode="review")
+    bot.site.sees_restricted = True
+    original = synced(bot)
+    ticket = bot.triaged(*REPEAT)
+    bot.site.restrict(original)
+    bot.run()
+    assert bot.site.link(original) not in stored_text(bot)
+    [write] = bot.rows(tables.outbox, kind="comment")
+    with bot.runtime.database.transaction() as connection:
+        assert decisions.approve(connection, write.id, digest(write.content), "ann")
+    bot.run()
+    assert "duplicate" not in comment_on(bot, ticket)
+
+
+def test_a_restricted_ticket_that_the_bot_may_triage_is_still_not_remembered(local_bot):
+    local_bot.site.sees_restricted = True
+    local_bot.configure(project="include_restricted = true")
+    secret = local_bot.triaged(*ORIGINAL, restricted=True)
+    assert local_bot.site.labels(secret)
+    assert remembered(local_bot) == set()
+
+
+def test_an_expired_token_makes_the_bot_forget_nothing(local_bot):
+    original = synced(local_bot)
+    local_bot.site.expire_token()
+    row = triage(local_bot, "--summary", REPEAT[0], "--description", REPEAT[1])
+    assert "duplicates" not in row
+    assert original in remembered(local_bot)
+
+
+def test_triage_shows_duplicates_for_a_ticket_and_for_a_text(bot):
+    original = bot.site.key(synced(bot))
+    ticket = bot.site.key(bot.site.file(*REPEAT))
+    [found] = triage(bot, ticket)["duplicates"]
+    assert (found["id"], found["is_likely"], found["summary"]) == (original, True, ORIGINAL[0])
+    table = bot.command("triage", "--summary", REPEAT[0], "--description", REPEAT[1])
+    assert f"likely duplicate of {original}" in table
+    assert "duplicates" not in triage(bot, original)
+
+
+class TestSnapshots:
+    @pytest.fixture(autouse=True)
+    def _small(self, monkeypatch):
+        monkeypatch.setattr(shelf, "MOST_UNSAVED", 5)
+        monkeypatch.setattr(shelf, "_SEGMENT_TICKETS", 4)
+
+    @staticmethod
+    def files(bot):
+        return {path: path.read_bytes() for path in bot.folder.rglob("related/*/*/*.segment")}
+
+    def test_a_new_process_uses_the_snapshot_and_the_tickets_since(self, bot):
+        file_everyday(bot.site, 10)
+        bot.command("sync")
+        before = self.files(bot)
+        first = bot.triaged(*ORIGINAL)
+        found = triage(bot, "--summary", REPEAT[0], "--description", REPEAT[1])["duplicates"]
+        assert found[0]["id"] == bot.site.key(first)
+        assert len(before) == 3
+        assert self.files(bot) == before
+
+    def test_no_term_of_a_restricted_ticket_stays_on_disk_or_in_memory(self, local_bot):
+        bot, project = local_bot, local_bot.runtime.config.projects[0]
+        bot.site.sees_restricted = True
+        original = synced(bot)
+        [row] = bot.rows(tables.past_tickets, ticket_id=original)
+        keys = row.terms[: len(row.terms) // 5 * 4]
+        assert any(keys in content for content in self.files(bot).values())
+        assert bot.runtime.memory.archive(project).size == 11
+        bot.site.restrict(original)
+        bot.run()
+        assert not any(keys in content for content in self.files(bot).values())
+        assert bot.runtime.memory.archive(project).size == 10
+
+    def test_a_damaged_snapshot_is_built_again(self, local_bot):
+        original = synced(local_bot)
+        next(iter(self.files(local_bot))).write_bytes(b"")
+        assert f"duplicate of {original}" in comment_on(local_bot, local_bot.triaged(*REPEAT))
