@@ -12,6 +12,7 @@ _CACHED_WORDS = 100_000
 # The dictionary would make "wrong" of "worse", and "aw" of "aws".
 _UNINFLECTED = word_set("aws better dos fs https js later longer ms os sometimes stuck worse worst")
 _CORRECTIONS = {word: word for word in _UNINFLECTED} | {"hanging": "hang"}
+_CORRECTIONS |= {"n't": "not", "'m": "be", "'re": "be", "'ve": "have", "'ll": "will"}
 
 
 class BuiltinBackend:

@@ -28,13 +28,19 @@ STOP_WORDS = word_set(
 )
 
 _TOKEN = re.compile(
-    r"https?://\S++|\w+(?=n['\u2019]t\b)|n['\u2019]t\b"
-    r"|['\u2019](?:s|d|m|ll|re|ve)\b|\w++(?:\.\w++)*+|\S"
+    r"""
+    https?://\S++ | \w[\w.+-]*+@\w[\w-]*+(?:\.\w++)*+
+    | \w+(?=n['\u2019]t\b) | n['\u2019]t\b | ['\u2019](?:s|d|m|ll|re|ve)\b
+    | \d++(?:[,:/]\d++)++ | \w++(?:\.\w++)*+
+    | [.!?]++ | [-=*]++ | [:;]-?[()](?!\S) | \S
+    """,
+    re.VERBOSE,
 )
 # A line that starts in lower case goes on from the one above: Bugzilla wraps long lines.
 _SENTENCE_BREAK = re.compile(r"\n(?![a-z])|(?<=[.?!])\s")
 _NOT_WORDS = re.compile(r"://|\w@\w++\.\w")
 _NUMBER = re.compile(r"\b(?:0x\w++|(?=[a-f]*+\d)[0-9a-f]{6,}+\b)")
+_MAYBE_NEGATED = re.compile(r"[nN][oO'\u2019]?[tT]\b")
 _NEGATION = re.compile(
     r"\b(?:(can)(?:no|['\u2019]?)t|(w)on['\u2019]t)\b|n['\u2019]t\b|(?:(?<=\bdo)|(?<=\bis)|(?<=\bdoes)|(?<=\bdid))nt\b",
     re.I,
@@ -60,9 +66,11 @@ def plain_words(chunk: str) -> list[str]:
 
     Addresses and numbers have none. A closing question mark counts, as the sign of a question.
     """
-    if _NOT_WORDS.search(chunk):
-        return []
-    parts = _PART.findall(_NEGATION.sub(_spell_out, _NUMBER.sub(" ", chunk)))
+    if not chunk.isalpha():
+        chunk = "" if _NOT_WORDS.search(chunk) else _NUMBER.sub(" ", chunk)
+    if _MAYBE_NEGATED.search(chunk):
+        chunk = _NEGATION.sub(_spell_out, chunk)
+    parts = _PART.findall(chunk)
     return [part.lower() for part in parts if part == "?" or 1 < len(part) <= _MAX_PART_LENGTH]
 
 
