@@ -14,6 +14,7 @@ from bot.store.tables import (
     Record,
     TicketState,
     WriteKind,
+    actions,
     feedback,
     file_marks,
     outbox,
@@ -120,6 +121,7 @@ def erase_content(connection: Connection, ids: Sequence[int]) -> None:
     connection.execute(
         update(tickets).where(tickets.c.id.in_(ids)).values(erased | listing.UNLISTED)
     )
+    connection.execute(update(actions).where(actions.c.ticket.in_(ids)).values(detail=""))
     writes = update(outbox).where(outbox.c.ticket.in_(ids))
     connection.execute(writes.values(verdict_id=None))
     connection.execute(writes.where(outbox.c.kind == WriteKind.COMMENT).values(content=None))
