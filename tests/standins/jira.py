@@ -204,8 +204,8 @@ class _Jira(Site):
 
     def _update(self, request, id_or_key):
         record = self._find(id_or_key)
-        if "fields" in request.body:
-            return self._set_component(record, *request.body["fields"]["components"])
+        if verbs := request.body["update"].get("components"):
+            return self._set_component(record, verbs[-1]["add"])
         verbs = request.body["update"]["labels"]
         if not (self.may_edit and self.labels_on_screen):
             message = "Field 'labels' cannot be set. It is not on the appropriate screen."

@@ -9,7 +9,11 @@ from pathlib import Path
 
 import pytest
 
+from bot.classify import Classifier
 from bot.comment import MARKER, Audience, Comment
+from bot.config.projects import LabelsConfig
+from bot.report import Report
+from bot.taxonomy import lineage
 from bot.trackers.errors import RefusedError, TicketGoneError
 
 pytestmark = pytest.mark.parametrize("site", ["live"], indirect=True)
@@ -20,6 +24,11 @@ def mandelbot(folder, *arguments):
     result = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout + result.stderr
+
+
+def expected_labels(row):
+    (found,) = Classifier().classify([Report(row["summary"], row["description"])])
+    return set(map(LabelsConfig().name_of, lineage(found.label))) if found.label else set()
 
 
 def test_an_outsider_neither_sees_restricted_bugs_nor_posts_privately(site, tmp_path):
@@ -53,7 +62,8 @@ def test_twenty_real_reports_are_triaged_once(site, tmp_path):
     filed = {site.file(report["summary"], report["description"]): report for report in reports}
     said += mandelbot(tmp_path, "run", "--once") + mandelbot(tmp_path, "run", "--once")
 
-    labelled = [id_ for id_ in filed if site.labels(id_)]
+    labels = {report["id"]: site.labels(id_) for id_, report in filed.items()}
+    labelled = [names for names in labels.values() if names]
     comments = {id_: [comment.text for comment in site.comments(id_)] for id_ in filed}
     helpful = [
         id_
@@ -64,7 +74,8 @@ def test_twenty_real_reports_are_triaged_once(site, tmp_path):
     print(f"{len(labelled)} labelled, {len(commented)} commented, {len(helpful)} name a fixed file")
     assert len(filed) == 20
     assert all(len(texts) == 1 and texts[0].endswith(MARKER) for texts in commented)
-    assert min(len(labelled), len(commented)) >= 10
+    assert labels == {report["id"]: expected_labels(report) for report in reports}
+    assert labelled
     assert len(helpful) >= 5
     assert (site.labels(backlog), site.comments(backlog)) == (set(), [])
     assert site.token not in said

@@ -112,9 +112,11 @@ class JiraTracker:
             self.client.send("PUT", _issue(ticket_id), json={"update": {"labels": verbs}})
 
     def set_component(self, ticket_id: str, name: str) -> None:
-        self.client.send(
-            "PUT", _issue(ticket_id), json={"fields": {"components": [{"name": name}]}}
-        )
+        # Verbs, so that a component that a person adds meanwhile stays.
+        present = self._fields(ticket_id, "components").get("components") or ()
+        verbs = [{"remove": {"name": part["name"]}} for part in present if part["name"] != name]
+        update = {"components": [*verbs, {"add": {"name": name}}]}
+        self.client.send("PUT", _issue(ticket_id), json={"update": update})
 
     def find_comment(self, ticket_id: str) -> str | None:
         return marked_by(self._account or self.log_in().account, self._remarks(ticket_id))
