@@ -49,6 +49,7 @@ class Installation:
         database = f'database = "{self.database_url}"' if self.database_url else ""
         self.path.write_text(f"""
             {database}
+            {"" if "web.port" in settings["top"] else "web.port = 0"}
             {settings["top"]}
             {self.site.toml(self.folder, **settings["tracker"])}
             [repositories.code]
