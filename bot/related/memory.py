@@ -93,4 +93,4 @@ def _component(search: Search, recheck: Recheck) -> ComponentGuess | None:
 
 def _terms(ticket: Ticket, files: Sequence[Suspect]) -> Terms:
     sure = [file.path for file in files if (file.probability or 0) >= _SURE_FILE]
-    return read_terms(ticket.report, sure)
+    return read_terms(ticket.report, tuple(sure))

@@ -31,9 +31,8 @@ class Recheck:
         )
 
     def duplicate(self, duplicate: Duplicate) -> Iterator[Duplicate]:
-        """As it is now; or nothing, and it is forgotten, if others may no longer be told of it."""
-        ticket = self._read(duplicate.id)
-        if ticket and ticket.is_restricted is False and self.project.holds(ticket):
+        """As it is now, or nothing."""
+        if ticket := self.public_ticket(duplicate.id):
             yield replace(
                 duplicate,
                 key=ticket.key,
@@ -41,9 +40,15 @@ class Recheck:
                 is_open=ticket.is_open,
                 resolution=ticket.resolution,
             )
-            return
+
+    def public_ticket(self, ticket_id: str) -> Ticket | None:
+        """Forgets the ticket if the project's readers may no longer be told of it."""
+        ticket = self._read(ticket_id)
+        if ticket and ticket.is_restricted is False and self.project.holds(ticket):
+            return ticket
         with self.database.transaction() as connection:
-            past.forget(connection, self.project.tracker, [duplicate.id])
+            past.forget(connection, self.project.tracker, [ticket_id])
+        return None
 
     def is_current(self, component: str) -> bool:
         return component in self.client.components(self.project.name)

@@ -91,7 +91,8 @@ class _Passage:
         return cls([word for words, _ in tokens for word in words], [*names, *map(_name, files)])
 
 
-def read_terms(report: Report, files: Sequence[str] = ()) -> Terms:
+@lru_cache(maxsize=2)  # a ticket is stored, then searched with
+def read_terms(report: Report, files: tuple[str, ...] = ()) -> Terms:
     """`files` are the report's suspects. They count as if the report had named them."""
     document = read_document(report.description)
     title = _Passage.read(report.summary, _SUMMARY_CHARACTERS)

@@ -4,7 +4,7 @@ Every change raises its project's `version`, so a process asks only for what is 
 index. A removal also sets `purged`, which voids every index that was built before it.
 """
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 from hashlib import blake2b
 from typing import Any
 
@@ -96,6 +96,28 @@ def forget_entry(connection: Connection, row_id: int) -> None:
         forget(connection, tracker, [ticket_id])
 
 
+def note_mentions(connection: Connection, tracker: str, ticket_ids: Set[str]) -> None:
+    """For a verdict just stored. A ticket that was forgotten meanwhile is taken out of it."""
+    if ticket_ids:
+        named = update(past_tickets).where(
+            _past.tracker == tracker, _past.ticket_id.in_(ticket_ids)
+        )
+        kept = connection.scalars(named.values(checked_at=NOW).returning(_past.ticket_id))
+        if gone := ticket_ids - set(kept):
+            mentions.erase(connection, tracker, gone)
+
+
+def take_unchecked(
+    connection: Connection, project: ProjectConfig, seconds: float, most: int
+) -> list[str]:
+    """The named tickets that have gone longest, and at least `seconds`, without being read."""
+    due = _of(project, select(_past.id)).where(_past.checked_at <= NOW - seconds)
+    if not (rows := connection.scalars(due.order_by(_past.checked_at).limit(most)).all()):
+        return []
+    taken = update(past_tickets).where(_past.id.in_(rows)).values(checked_at=NOW)
+    return list(connection.scalars(taken.returning(_past.ticket_id)))
+
+
 def mark_synced(connection: Connection, project: ProjectConfig) -> None:
     _advance(connection, project.tracker, project.name)
     named = {"tracker": project.tracker, "name": project.name}
@@ -126,6 +148,7 @@ def _store(
         ):
             filed_at = ticket.report.created.timestamp() if ticket.report.created else None
             row = {"ticket_id": ticket_id, "components": components, "terms": content}
+            row["checked_at"] = old and old.checked_at
             rows.append(row | {"filed_at": filed_at or (old and old.filed_at)})
     if rows:
         _replace(connection, project, rows)

@@ -298,6 +298,10 @@ past_tickets = Table(
     Column("filed_at", Double, nullable=False),
     Column("components", _JSON, nullable=False),  # Only those that may be learned from.
     Column("terms", LargeBinary, nullable=False),
+    Column("checked_at", Double),  # Set once a verdict names it: when it was last read again.
+    _partial_index(
+        "past_tickets_named", "tracker", "project", "checked_at", where="checked_at IS NOT NULL"
+    ),
     Index("past_tickets_identity", "tracker", "ticket_id", unique=True),
     Index("past_tickets_changes", "tracker", "project", "version"),
     Index("past_tickets_by_digest", "tracker", "digest"),

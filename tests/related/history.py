@@ -43,7 +43,9 @@ def everyday_tickets(count=80):
 
 def entry(identity, summary, description="", components=(), day=190, files=()):
     filed_at = (START + timedelta(days=day)).timestamp()
-    return Entry(identity, filed_at, components, read_terms(Report(summary, description), files))
+    return Entry(
+        identity, filed_at, components, read_terms(Report(summary, description), tuple(files))
+    )
 
 
 def everyday_entries(count=80):

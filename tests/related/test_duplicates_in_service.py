@@ -26,7 +26,7 @@ def comment_on(bot, ticket):
 
 
 def stored_text(bot):
-    return repr([bot.rows(table) for table in (tables.verdicts, tables.outbox)])
+    return repr([tuple(row) for t in (tables.verdicts, tables.outbox) for row in bot.rows(t)])
 
 
 def remembered(bot):
@@ -126,6 +126,37 @@ def test_a_restriction_erases_the_ticket_from_a_comment_under_review(bot):
         assert decisions.approve(connection, write.id, digest(write.content), "ann")
     bot.run()
     assert "duplicate" not in comment_on(bot, ticket)
+
+
+def test_a_ticket_that_vanishes_from_the_bots_view_leaves_stored_verdicts_too(bot, monkeypatch):
+    bot.configure(mode="dry-run")
+    bot.site.sees_restricted = False
+    original = synced(bot)
+    bot.triaged(*REPEAT)
+    bot.site.restrict(original)
+    assert ORIGINAL[0] in stored_text(bot)
+    monkeypatch.setattr("workers.jobs.audit._PAUSE_SECONDS", 0)
+    bot.later(100)
+    assert ORIGINAL[0] not in stored_text(bot)
+    assert bot.site.link(original) not in stored_text(bot)
+
+
+def test_a_ticket_forgotten_during_an_analysis_is_not_stored_with_it(local_bot):
+    bot, original = local_bot, synced(local_bot)
+    bot.configure(mode="dry-run")
+    advise = bot.runtime.memory.advise
+
+    def advise_and_restrict(*arguments):
+        verdict = advise(*arguments)
+        assert verdict.duplicates[0].id == original
+        bot.site.restrict(original)
+        bot.command("sync")
+        return verdict
+
+    bot.runtime.memory.advise = advise_and_restrict
+    bot.triaged(*REPEAT)
+    assert bot.rows(tables.verdicts)
+    assert bot.site.link(original) not in stored_text(bot)
 
 
 def test_a_restricted_ticket_that_the_bot_may_triage_is_still_not_remembered(local_bot):

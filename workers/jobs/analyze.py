@@ -4,7 +4,7 @@ import logging
 from typing import Any
 
 from bot.posting.plan import plan
-from bot.store import feedback, ledger, listing, outbox, polls, verdicts
+from bot.store import feedback, ledger, listing, outbox, past, polls, verdicts
 from bot.store.tables import Record, TicketState
 from bot.ticket import with_additions
 from bot.trackers.errors import TicketGoneError
@@ -117,6 +117,7 @@ def _triage(
         }
         ledger.QUEUE.finish(connection, entry, TicketState.DONE, **analyzed)
         due = outbox.add_plan(connection, entry, verdict_id, intended, project.mode)
+        past.note_mentions(connection, entry.tracker, {d.id for d in verdict.duplicates})
     log.info("analyzed: %s, %d files", verdict.label or "unsure", len(verdict.files))
     return due
 

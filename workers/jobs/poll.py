@@ -21,6 +21,7 @@ from bot.trackers.protocol import Login
 from workers import logs
 from workers.jobs.arrivals import hold_flood
 from workers.jobs.attempts import heed, reason_for
+from workers.jobs.audit import audit_mentions
 from workers.runtime import Runtime
 
 _GLANCE_OVERLAP = 1
@@ -96,6 +97,8 @@ class _Poll:
                 self._read_changes(project, position)
                 if position.backfill_since is not None:
                     self._read_backlog(project, position.backfill_since)
+                if self.held.is_scheduled:
+                    audit_mentions(self.runtime, project)
             except LeaseLostError:
                 raise
             except Exception as error:

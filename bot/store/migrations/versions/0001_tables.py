@@ -52,12 +52,20 @@ def upgrade() -> None:
         sa.Column("filed_at", sa.Double(), nullable=False),
         sa.Column("components", sa.JSON(), nullable=False),
         sa.Column("terms", sa.LargeBinary(), nullable=False),
+        sa.Column("checked_at", sa.Double()),
         sa.PrimaryKeyConstraint("id"),
         sqlite_autoincrement=True,
     )
     op.create_index("past_tickets_by_digest", "past_tickets", ["tracker", "digest"])
     op.create_index("past_tickets_changes", "past_tickets", ["tracker", "project", "version"])
     op.create_index("past_tickets_identity", "past_tickets", ["tracker", "ticket_id"], unique=True)
+    op.create_index(
+        "past_tickets_named",
+        "past_tickets",
+        ["tracker", "project", "checked_at"],
+        sqlite_where=sa.text("checked_at IS NOT NULL"),
+        postgresql_where=sa.text("checked_at IS NOT NULL"),
+    )
     op.create_table(
         "pauses",
         sa.Column("id", _ID, nullable=False),
