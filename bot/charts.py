@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 Series = Mapping[str, Sequence[float]]
 """By name, a value for each category. Percentages run from 0 to 100."""
@@ -143,10 +143,10 @@ def _text(x: float, y: float, text: str, anchor: str = "start", look: str = "") 
 
 def _shape(tag: str, attributes: Mapping[str, object], content: str = "") -> Markup:
     pairs = (
-        Markup(' {}="{}"').format(name, round(value, 1) if isinstance(value, float) else value)
+        f' {name}="{round(value, 1) if isinstance(value, float) else escape(value)}"'
         for name, value in attributes.items()
     )
-    return Markup("<{0}{1}>{2}</{0}>").format(tag, Markup().join(pairs), content)
+    return Markup(f"<{tag}{''.join(pairs)}>{escape(content)}</{tag}>")
 
 
 def _colour(series: int) -> str:

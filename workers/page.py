@@ -20,7 +20,7 @@ def serve(config: Config) -> None:
     with database.connect() as connection:
         polls.register(connection, config)
     with serving(config, database) as address:
-        log.info("review page: %s", address)
+        log.info("review page: %s", config.web.public_url or address)
         stop.wait()
 
 
@@ -30,7 +30,7 @@ def page_beside(runtime: Runtime) -> Iterator[None]:
     with ExitStack() as stack:
         try:
             address = stack.enter_context(serving(runtime.config, runtime.database))
-            log.info("review page: %s", address)
+            log.info("review page: %s", runtime.config.web.public_url or address)
         except CannotListenError as error:
             log.error("%s. Triage goes on, without the review page, probes and webhooks", error)
         yield

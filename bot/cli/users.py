@@ -1,6 +1,7 @@
 """`mandelbot users`: who may log in to the review page."""
 
 import getpass
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -201,7 +202,7 @@ def _new_password(from_stdin: bool) -> str:
     from bot.store.accounts import hash_password
 
     if from_stdin:
-        return hash_password(click.get_text_stream("stdin", "utf-8-sig").readline().rstrip("\r\n"))
+        return hash_password(sys.stdin.readline().removeprefix("\ufeff").rstrip("\r\n"))
     typed = click.prompt("Password", hide_input=True, confirmation_prompt=True, err=True)
     return hash_password(typed)
 

@@ -3,17 +3,24 @@
 import re
 import threading
 import unicodedata
-from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
 from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
-from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    delete,
+    insert,
+    select,
+    update,
+)
 
 from bot.config.projects import ProjectConfig
 from bot.config.settings import Config
 from bot.errors import InputError
+from bot.store.fixes import in_projects
 from bot.store.tables import Record, credentials, grants, tickets, users
 
 Role = Literal["reviewer", "admin"]
@@ -41,11 +48,11 @@ class User:
             for places in (self.reviews, self.administers)
         )
         if reviews == administers:
-            return _within(administers)
-        return _within(administers) | (_within(reviews) & ~tickets.c.is_restricted)
+            return in_projects(administers)
+        return in_projects(administers) | (in_projects(reviews) & ~tickets.c.is_restricted)
 
     def manages(self) -> ColumnElement[bool]:
-        return _within(self.administers)
+        return in_projects(self.administers)
 
 
 def place_name(place: Place) -> str:
@@ -131,11 +138,6 @@ def revoke(connection: Connection, name: str, place: Place | None) -> int:
 def grants_of(connection: Connection, name: str) -> list[Record]:
     held = select(grants).where(grants.c.holder == name).order_by(*grants.primary_key)
     return list(connection.execute(held))
-
-
-def _within(places: Collection[Place]) -> ColumnElement[bool]:
-    # As one expression, it tempts no planner away from the indexes made for lists and plots.
-    return (tickets.c.tracker + "\x1f" + tickets.c.project).in_(["\x1f".join(p) for p in places])
 
 
 def _bytes_of(password: str) -> bytes:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from sqlalchemy import ColumnElement, Connection, exists, func, select
 
 from bot.store.tables import Record, WriteState, outbox, tickets
+from bot.taxonomy import LABELS, lineage
 
 Condition = ColumnElement[bool]
 
@@ -23,7 +24,8 @@ def has_words(text: str) -> Iterator[Condition]:
 def has_class(label: str) -> Condition:
     """That class, or one below it."""
     column = tickets.c.listed_label
-    return column.is_(None) if label == UNSURE else column.startswith(label)
+    below = [path for path in LABELS if label in lineage(path)]
+    return column.is_(None) if label == UNSURE else column.in_(below)
 
 
 def has_write(connection: Connection, state: WriteState) -> Condition:

@@ -126,6 +126,8 @@ def _postgresql(url: URL) -> Engine:
     @event.listens_for(engine, "connect")
     def _configure(connection: Any, _: object) -> None:
         connection.execute("SET synchronous_commit TO off")
+        # The default is for spinning disks, and has wide tables read in place of narrow indexes.
+        connection.execute("SET random_page_cost TO 1.1")
         connection.commit()
 
     return engine

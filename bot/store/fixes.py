@@ -1,10 +1,22 @@
 """The fixes that came after a verdict, and how its suspect files did."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import groupby
+from operator import itemgetter
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Integer, Select, cast, delete, func, select
-from sqlalchemy import tuple_ as row_of
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Table,
+    Text,
+    cast,
+    delete,
+    false,
+    func,
+    or_,
+    select,
+)
 
 from bot.config.projects import ProjectConfig
 from bot.store.database import insert_missing
@@ -28,8 +40,11 @@ class HitRates(NamedTuple):
     top10: int
 
 
-def in_projects(projects: Projects) -> ColumnElement[bool]:
-    return row_of(tickets.c.tracker, tickets.c.project).in_(list(projects))
+def in_projects(projects: Projects, table: Table = tickets) -> ColumnElement[bool]:
+    # The cast keeps SQLite from the indexes by tracker, which lead through every one of its rows.
+    tracker, by_tracker = cast(table.c.tracker, Text), groupby(sorted(projects), itemgetter(0))
+    parts = (table.c.project.in_([p for _, p in own]) & (tracker == t) for t, own in by_tracker)
+    return or_(false(), *parts)
 
 
 def oldest_filing(connection: Connection, project: ProjectConfig, since: float) -> float | None:
@@ -56,36 +71,44 @@ def verdicts_on(
         yield from connection.execute(given.where(tickets.c.key.in_(part)))
 
 
-def record(connection: Connection, rows: Sequence[Mapping[str, Any]]) -> None:
+def record(
+    connection: Connection, project: ProjectConfig, rows: Sequence[Mapping[str, Any]]
+) -> None:
     """Replaces what was known: a follow-up commit can add to a fix."""
     for row in rows:
         connection.execute(delete(fixes).where(fixes.c.ticket == row["ticket"]))
-    insert_missing(connection, fixes, rows)
+    place = {"tracker": project.tracker, "project": project.name}
+    insert_missing(connection, fixes, [{**r, **place, "week": _week(r["fixed_at"])} for r in rows])
 
 
 def of_ticket(connection: Connection, ticket: int) -> Record | None:
     return connection.execute(select(fixes).where(fixes.c.ticket == ticket)).first()
 
 
-def hit_rates(connection: Connection, projects: Projects, since: float = 0) -> HitRates:
-    return HitRates(*connection.execute(_counts(projects, since)).one())
+def hit_rates(connection: Connection, projects: Projects) -> HitRates:
+    return _rates(_counts(connection, projects, 0))
 
 
 def hit_rates_by_week(
     connection: Connection, projects: Projects, since: float
 ) -> list[tuple[float, HitRates]]:
-    """Weeks start on Monday, in UTC. Those without a fix are left out."""
-    # SQLite may have no floor(), and its casts round down where PostgreSQL's round to nearest.
-    weeks = (fixes.c.fixed_at - _FIRST_MONDAY) / _WEEK
-    rounded = weeks if connection.dialect.name == "sqlite" else func.floor(weeks)
-    week = cast(rounded, Integer).label("week")
-    rows = connection.execute(
-        _counts(projects, since).add_columns(week).group_by(week).order_by(week)
-    )
-    return [(_FIRST_MONDAY + _WEEK * row.week, HitRates(*row[:-1])) for row in rows]
+    """Whole weeks, which start on Monday, in UTC. Those without a fix are left out."""
+    weeks = groupby(_counts(connection, projects, since), itemgetter(0))
+    return [(_FIRST_MONDAY + _WEEK * week, _rates(list(own))) for week, own in weeks]
 
 
-def _counts(projects: Projects, since: float) -> Select[*tuple[Any, ...]]:
-    within = (func.count().filter(fixes.c.rank <= top) for top in (1, 5, 10))
-    counted = select(func.count(), *within).select_from(fixes.join(tickets))
-    return counted.where(in_projects(projects), fixes.c.fixed_at >= since)
+def _week(time: float) -> int:
+    return int((time - _FIRST_MONDAY) // _WEEK)
+
+
+def _counts(connection: Connection, projects: Projects, since: float) -> Sequence[Record]:
+    """Rows of week, rank and count."""
+    groups = fixes.c["week", "rank"]
+    counted = select(groups, func.count()).where(in_projects(projects, fixes))
+    recent = counted.where(fixes.c.week >= _week(since)).group_by(*groups).order_by(*groups)
+    return connection.execute(recent).all()
+
+
+def _rates(counts: Sequence[Record]) -> HitRates:
+    within = (sum(n for _, rank, n in counts if rank and rank <= top) for top in (1, 5, 10))
+    return HitRates(sum(n for _, _, n in counts), *within)

@@ -242,14 +242,18 @@ fixes = Table(
     Column("commit", Text, nullable=False),
     Column("fixed_at", Double, nullable=False),  # By the committer's clock.
     Column("rank", Integer),  # Of the first suspect that the fix changed. NULL for a miss.
-    Index("fixes_by_time", "fixed_at"),
+    # These three are repeats, so that hit rates are counted from an index alone.
+    Column("tracker", Text, nullable=False),
+    Column("project", Text, nullable=False),
+    Column("week", Integer, nullable=False),
+    Index("fixes_by_week", "week", "rank", "tracker", "project"),
 )
 
 bundles = Table(
     "bundles",
     metadata,
     Column("checksum", Text, primary_key=True),
-    Column("base", Text, nullable=False),  # The shipped or configured bundle that it builds on.
+    Column("base", Text, nullable=False),  # A hash of the models that it builds on.
     Column("parent", Text),  # The stored bundle that was active when it was trained.
     Column("created_at", Double, nullable=False, default=NOW),
     Column("created_by", UserText, nullable=False),

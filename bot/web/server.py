@@ -24,7 +24,7 @@ class CannotListenError(ConfigError):
 
 @contextmanager
 def serving(config: Config, database: Database) -> Iterator[str]:
-    """Answers requests while the block lasts. Gives the page's address."""
+    """Answers requests while the block lasts. Gives the address that it listens on."""
     web = config.web
     for secret in filter(None, (web.metrics_secret, *web.webhooks.values())):
         secret.reveal()  # A missing one stops the start, not the first webhook.
@@ -42,7 +42,7 @@ def serving(config: Config, database: Database) -> Iterator[str]:
     server = uvicorn.Server(settings)
     with _listen(web) as listener:
         thread = threading.Thread(target=server.run, args=([listener],), name="web")
-        address = web.public_url or _address(listener)
+        address = _address(listener)
         thread.start()
         try:
             yield address

@@ -44,6 +44,7 @@ def test_health_fails_when_due_work_is_not_finished_and_recovers_when_it_is(loca
 
 
 def test_writes_that_wait_are_a_fault_only_while_nothing_holds_them_back(local_web):
+    local_web.restart(mode="auto")
     local_web.bot.command("pause")
     local_web.bot.triaged()
     local_web.bot.pass_time(3600)
@@ -75,6 +76,7 @@ def test_without_its_database_it_stays_alive_and_says_so(local_web):
 
 
 def test_metrics_count_finished_and_waiting_work(web):
+    web.restart(mode="auto")
     web.bot.triaged()
     web.bot.triaged("RAISE")
     web.bot.later(100)
@@ -127,7 +129,7 @@ def test_only_a_webhook_with_the_secret_hastens_a_poll(hooked, tracker, headers,
 
 def test_run_turns_a_webhook_into_labels_long_before_the_next_poll(hooked):
     bot, port = hooked.bot, free_port()
-    bot.configure(top=f'web.port = {port}\nweb.webhooks.main.env = "HOOK"')
+    bot.configure(mode="auto", top=f'web.port = {port}\nweb.webhooks.main.env = "HOOK"')
     polled_at = bot.rows(tables.projects)[0].polled_at
     process = bot.spawn("run")
     wait_until(lambda: bot.rows(tables.projects)[0].polled_at > polled_at, "the first poll")

@@ -25,7 +25,7 @@ def link_fixes(runtime: Runtime) -> None:
             log.warning("cannot link the fixes of %s: %s", project.name, error)
             continue
         with runtime.database.transaction() as connection:
-            fixes.record(connection, rows)
+            fixes.record(connection, project, rows)
 
 
 def _fixes_in(runtime: Runtime, project: ProjectConfig) -> Iterator[Mapping[str, Any]]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from functools import cache
 
 from markupsafe import Markup
 
@@ -31,12 +32,14 @@ STATES = {
 }
 
 
+@cache
 def class_name(label: str | None) -> str:
     if label in (None, UNSURE):
         return "Unsure"
     return LabelsConfig().name_of(label).partition(":")[2].replace("-", " ").capitalize()
 
 
+@cache
 def family(label: str | None) -> str:
     return next(path for path in reversed(lineage(label or UNSURE)) if path in FAMILIES)
 

@@ -260,13 +260,16 @@ def upgrade() -> None:
         sa.Column("commit", sa.Text(), nullable=False),
         sa.Column("fixed_at", sa.Double(), nullable=False),
         sa.Column("rank", sa.Integer()),
+        sa.Column("tracker", sa.Text(), nullable=False),
+        sa.Column("project", sa.Text(), nullable=False),
+        sa.Column("week", sa.Integer(), nullable=False),
         sa.ForeignKeyConstraint(
             ["ticket"],
             ["tickets.id"],
         ),
         sa.PrimaryKeyConstraint("ticket"),
     )
-    op.create_index("fixes_by_time", "fixes", ["fixed_at"])
+    op.create_index("fixes_by_week", "fixes", ["week", "rank", "tracker", "project"])
     op.create_table(
         "grants",
         sa.Column("holder", sa.Text(), nullable=False),

@@ -1,0 +1,78 @@
+import html
+import subprocess
+from dataclasses import replace
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bot.config.settings import Config
+from bot.verdict import ComponentGuess, Duplicate, Person, Suspect
+from bot.web.excerpts import Excerpt, Excerpts
+from bot.web.pages.wording import highlighted
+
+TEXT = st.text("ab <>&\"'(.*\n", max_size=20)
+
+
+@settings(derandomize=True, deadline=None)
+@given(TEXT, st.lists(TEXT, max_size=3))
+def test_highlighting_adds_marks_and_changes_nothing_else(text, phrases):
+    unmarked = str(highlighted(text, phrases)).replace("<mark>", "").replace("</mark>", "")
+    assert "<" not in unmarked
+    assert html.unescape(unmarked) == text
+
+
+def test_the_longest_phrase_is_marked_and_never_part_of_a_word():
+    marked = highlighted("bleak leak grows", ["leak", "leak grows"])
+    assert marked == "bleak <mark>leak grows</mark>"
+
+
+def excerpts_of(folder, **more):
+    code = {"path": folder, "readers_may_see_paths": True, **more}
+    return Excerpts(Config(repositories={"code": code}))
+
+
+def test_an_excerpt_comes_from_the_commit_that_was_searched(tmp_path):
+    def git(*arguments):
+        command = ["git", "-c", "user.name=A", "-c", "user.email=a@example.com", *arguments]
+        return subprocess.check_output(command, cwd=tmp_path, text=True).strip()
+
+    (file := tmp_path / "src" / "my pool.py").parent.mkdir()
+    file.write_bytes(b"".join(b"\tline %d \xff\r\n" % number for number in range(1, 7)))
+    git("init", "-q")
+    git("add", ".")
+    git("commit", "-qm", "Pool")
+    file.write_text("rewritten")
+    kept = Suspect("my pool.py", 1, line=6, revision=git("rev-parse", "HEAD"), repository="code")
+    absent = replace(kept, revision="0" * 40), replace(kept, path="gone"), replace(kept, line=None)
+    assert excerpts_of(tmp_path, subfolder="src").of([*absent, kept]) == {
+        kept: Excerpt(4, ["line 4 \ufffd", "line 5 \ufffd", "line 6 \ufffd"])
+    }
+
+
+def test_a_plain_folder_gives_its_own_files_and_nothing_outside_it(tmp_path):
+    (tmp_path / "secret").write_text("key")
+    (code := tmp_path / "code").mkdir()
+    (code / "pool.py").write_text("pass")
+    (code / "link.py").symlink_to(tmp_path / "secret")
+    files = [Suspect(p, 1, line=1, repository="code") for p in ("pool.py", "link.py", "../secret")]
+    assert excerpts_of(code).of(files) == {files[0]: Excerpt(1, ["pass"])}
+
+
+def test_related_tickets_people_and_odd_file_names_are_shown_as_text(local_web, monkeypatch):
+    original = local_web.bot.triaged("<i>An old leak</i>")
+
+    def advise(ticket, verdict, *_):
+        return replace(
+            verdict,
+            files=(Suspect("caf\udce9.py", 1, repository="code"),),
+            duplicates=(Duplicate(original, original, 0.8, True, summary="<i>An old leak</i>"),),
+            component=ComponentGuess("Storage", 0.9, is_news=False),
+            people=(Person("Storage team", "owns it"),),
+        )
+
+    monkeypatch.setattr(local_web.bot.runtime.memory, "advise", advise)
+    (_, path), rita = local_web.triaged(), local_web.user()
+    page = rita.get(path).text
+    for expected in ("Likely duplicate of", "&lt;i&gt;An old", "Storage team", "caf?.py"):
+        assert expected in page
+    assert rita.json(path)["verdict"]["component"] == {"name": "Storage", "probability": 0.9}
