@@ -65,15 +65,14 @@ def drive(
 ) -> None:
     """Files the reports as the service gets through them, with the mishaps spread evenly among
     its writes. Returns when nothing is left to do, or nothing has been done for minutes."""
-    site, filed, happened = bot.site, 0, 0
-    earlier = len(site.records)
-    ids: list[str] = []
+    site, earlier, filed, happened = bot.site, len(bot.site.records), 0, 0
+    pending: list[str] = []
     writes, progressed = site.writes, time.monotonic()
     while time.monotonic() - progressed < _PATIENCE_SECONDS:
-        labelled = sum(bool(site.labels(ticket)) for ticket in ids[-2 * _FILED_AHEAD :])
-        labelled += max(filed - 2 * _FILED_AHEAD, 0)
-        ids += [site.file(*report) for report in reports[filed : labelled + _FILED_AHEAD]]
-        filed = len(ids)
+        pending = [ticket for ticket in pending if not site.labels(ticket)]
+        labelled = filed - len(pending)
+        pending += [site.file(*report) for report in reports[filed : labelled + _FILED_AHEAD]]
+        filed = labelled + len(pending)
         if site.writes != writes:
             writes, progressed = site.writes, time.monotonic()
         if happened < min(labelled * (len(mishaps) + 1) // len(reports), len(mishaps)):

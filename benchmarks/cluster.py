@@ -102,6 +102,7 @@ class _Bench:
         with self._installed() as bot:
             chaos.shake_cluster(bot, self.redis, self.postgresql, reports, self.kills, watch=watch)
             found = chaos.audit(bot)
+            click.echo(f"comments: {sum(map(len, map(bot.site.comments, bot.site.records))):,}")
         usual = [statistics.median(fifth) for fifth in fifths if fifth]
         click.echo("a worker's MB in each fifth: " + ", ".join(f"{size:.0f}" for size in usual))
         self.card.at_most(
@@ -114,7 +115,7 @@ class _Bench:
 
     @property
     def _sample(self) -> int:
-        return max(self.tickets // 20, 100)
+        return max(self.tickets // 20, 25)
 
     @contextmanager
     def _installed(self, on_server: bool = True, top: str = "", **tracker: float) -> Iterator[Any]:

@@ -3,6 +3,7 @@
 import os
 import statistics
 import time
+from itertools import takewhile
 from typing import Any
 
 import psutil
@@ -65,8 +66,9 @@ def latency(bot: Any, reports: Reports, number: int) -> float:
     sender = requests.Session()
     sender.trust_env = False
     sender.headers["X-Mandelbot-Secret"] = os.environ[WEBHOOK_SECRET]
-    seconds = []
-    for report in repeated(reports, _WARM_UP + number):
+    seconds: list[float] = []
+    # Not every report gets a comment.
+    for report in takewhile(lambda _: len(seconds) < _WARM_UP + number, reports):
         ticket, began = bot.site.file(*report), bot.site.now()
         sender.post(f"http://127.0.0.1:{port}/webhooks/main", timeout=30).raise_for_status()
         wait_until(lambda t=ticket: bot.site.labels(t) and not _due(bot), "the writes", 900)

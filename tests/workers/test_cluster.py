@@ -5,8 +5,10 @@ import signal
 import pytest
 
 from benchmarks.chaos import audit, shake_cluster
+from bot.onnx_session import open_session
+from bot.store.tables import verdicts
 from tests.servers import wait_until
-from tests.workers.kit import LEAK, install
+from tests.workers.kit import LEAK, ROOT, install
 
 celery_app = pytest.importorskip("workers.celery_app", reason="needs mandelbot[cluster]")
 
@@ -58,6 +60,24 @@ def test_tickets_get_through_whatever_befalls_redis_postgresql_or_a_worker(
     assert worker.wait() == 0
     assert cluster.entry(in_hand).state == "done"
     assert f"ticket={first} " in cluster.log
+
+
+def test_a_forked_worker_triages_with_the_real_models(cluster):
+    (cluster.folder / "code").mkdir()
+    (cluster.folder / "code" / "invoice.py").write_text("def invoice_total(lines): ...")
+    top = f'broker = "{cluster.runtime.config.broker}"'
+    cluster.configure(top=top, code="code", project='labels.fallback = "unsure"')
+    for command in (["scheduler"], ["worker", "--concurrency", "1"]):
+        cluster.spawn(*command, module=None)
+    ticket = cluster.site.file("Crash in invoice_total with an empty invoice")
+    wait_until(lambda: cluster.site.labels(ticket), "the labels")
+    [verdict] = cluster.rows(verdicts)
+    assert [file["path"] for file in verdict.files] == ["invoice.py"]
+
+
+def test_an_onnx_session_keeps_to_one_thread():
+    options = open_session(next((ROOT / "bot" / "models").rglob("*.onnx"))).get_session_options()
+    assert (options.intra_op_num_threads, options.inter_op_num_threads) == (1, 1)
 
 
 def test_enqueueing_fails_and_does_not_block_while_the_broker_is_down(cluster, redis):
