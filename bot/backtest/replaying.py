@@ -8,6 +8,7 @@ from operator import attrgetter, itemgetter
 from bot.config.projects import ProjectConfig
 from bot.errors import InputError
 from bot.locate import Locator
+from bot.locate.selection import is_code
 from bot.posting.plan import listed_files, plan
 from bot.posting.skip import skip_reason
 from bot.progress import progress
@@ -138,7 +139,8 @@ class _Replayer:
             (score, (name, path))
             for name, snapshot in snapshots.items()
             if snapshot.size
-            for path, score in bm25_ranking(ticket.report, snapshot, DEPTH)
+            for path, score in bm25_ranking(ticket.report, snapshot, 20 * DEPTH)
+            if is_code(path)  # Only code counts as a fix, so the rest would hold BM25 back.
         )
         return [place for _, place in sorted(found, key=itemgetter(0), reverse=True)[:DEPTH]]
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from bot.classify.bundle import Bundle
 from bot.config.settings import Config
 from bot.errors import MandelbotError
+from bot.locate.learned.ranker import SHIPPED_MODEL
 from bot.services import LEARNED_UNTIL, RANKER_FILE
 from bot.store import bundles
 from bot.store.database import Database
@@ -69,8 +71,9 @@ def train_candidate(config: Config, database: Database, given: Material, by: str
     held_back = hold_back(labels, serving.memory.seen)
     learned = unseen(labels, marks_of(held_back))
     base, current = Bundle.load(base_folder(config)), Bundle.load(serving.folder)
-    # Vectors that were made for another base, as before an upgrade, mean nothing to this one.
-    start = current if serving.base == base.checksum else base
+    # Vectors and a ranker that were made for other models, as before an upgrade, are of no use.
+    models = sha256(base.checksum.encode() + SHIPPED_MODEL.read_bytes()).hexdigest()
+    start = current if serving.base == models else base
     trained = train_on(
         Material(learned, [*given.tickets, *tickets], held_back), base, start, config
     )
@@ -78,7 +81,7 @@ def train_candidate(config: Config, database: Database, given: Material, by: str
         raise MandelbotError(f"There is nothing new to learn. {trained.summary}")
     row = {
         "checksum": trained.bundle.checksum,
-        "base": base.checksum,
+        "base": models,
         "parent": serving.checksum,
         "created_by": by,
         "summary": trained.summary,

@@ -38,7 +38,8 @@ def extend(known: WordVectors, tickets: Sequence[Words], base_size: int) -> Word
     # "fdleak" has stood for "leak" so far, and keeps half of that meaning.
     pieces = np.array(known.vocabulary.encode(new))
     rows = np.where((pieces == UNKNOWN)[:, None], guessed, (guessed + known.table[pieces]) / 2)
-    return WordVectors(vocabulary, np.vstack([known.table, rows]).astype(np.float32))
+    stored = rows.astype(np.float16)  # as the bundle will hold them
+    return WordVectors(vocabulary, np.vstack([known.table, stored]))
 
 
 def _contexts(texts: Sequence[list[int]], table: Matrix, size: int) -> Matrix:

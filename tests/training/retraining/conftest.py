@@ -1,0 +1,1 @@
+from tests.workers.kit import bot, local_bot  # noqa: F401

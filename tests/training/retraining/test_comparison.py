@@ -1,0 +1,56 @@
+import pytest
+
+from bot.report import Report
+from bot.taxonomy import LABELS
+from bot.verdict import Classification
+from training.retraining.comparison import Comparison, Performance
+from training.retraining.labels import Label, hold_back, marks_of, merged
+
+
+def objection(*groups, is_posted=(False, False)):
+    """Each group is a count, and b or n for the label, the current and the candidate's answer."""
+    rows = [
+        [{"b": "bug", "n": "nonbug"}[c] for c in code]
+        for count, code in groups
+        for _ in range(count)
+    ]
+    labels = [Label(Report(""), row[0]) for row in rows]
+
+    def performance(at):
+        chances = [dict.fromkeys(LABELS, 0.1) | {row[at]: 0.9} for row in rows]
+        posted = [row[at] if is_posted[at - 1] else None for row in rows]
+        return Performance.of(labels, [*map(Classification, posted, chances)])
+
+    return Comparison(len(labels), performance(1), performance(2)).objection
+
+
+def test_a_better_or_equal_candidate_passes():
+    assert objection((20, "bbb"), (20, "nnn"), (5, "nbn"), (1, "bbn")) is None
+    assert objection((20, "bbb"), (20, "nnn"), (3, "nbb")) is None
+
+
+@pytest.mark.parametrize(
+    ("groups", "reason"),
+    [
+        ([(10, "bbb"), (10, "nnn"), (9, "nbn")], "takes 30 labels"),
+        ([(50, "bnb"), (50, "nbn")], "mostly corrections"),
+        ([(20, "bbb"), (20, "nnn"), (2, "nbn"), (3, "bbn")], "more errors"),
+        ([(50, "bnb"), (50, "nbn"), (20, "bbn"), (20, "nnb")], "confirmed labels wrong"),
+        ([(40, "bbb"), (20, "bnb")], "better than chance"),
+        ([(25, "bbb"), (25, "nnn"), (24, "nbb"), (24, "bnn")], "better than chance"),
+    ],
+)
+def test_a_worse_or_unproven_candidate_is_refused(groups, reason):
+    assert reason in objection(*groups)
+
+
+def test_a_candidate_that_only_speaks_up_more_when_wrong_is_refused():
+    groups = (40, "bbb"), (40, "nnn"), (20, "nbb")
+    assert "more wrong labels" in objection(*groups, is_posted=(False, True))
+
+
+def test_the_newest_labels_that_the_active_bundle_has_not_seen_are_held_back():
+    labels = merged(Label(Report(f"Report {at}"), "bug", given_at=-at) for at in range(200))
+    assert [each.given_at for each in hold_back(labels, set())] == list(range(-39, 1))
+    assert hold_back(labels, marks_of(labels[-10:])) == labels[-48:-10]
+    assert hold_back(labels[:59], set()) == []

@@ -1,0 +1,56 @@
+import json
+from datetime import UTC, datetime
+from itertools import product
+
+from bot.report import Report
+from bot.services import Analyst
+from bot.store.bundles import promoted_folder
+from tests.locate.shop import commit, git
+
+_AREAS = ("billing", "parcel", "voucher", "stock", "refund", "basket", "tariff", "courier", "gift")
+_FAULTS = (
+    "hangs",
+    "is late",
+    "is empty",
+    "is wrong",
+    "vanishes",
+    "repeats",
+    "stalls",
+    "is slow",
+    "flickers",
+    "resets",
+)
+
+
+def test_the_ranker_learns_where_a_team_makes_its_fixes(local_bot):
+    """Their tickets name a view, and they always fix its example, which the base avoids."""
+    repo = local_bot.folder / "repo"
+    repo.mkdir()
+    git(repo, "init", "--quiet")
+    views = {f"src/{area}_view.py": f"class {area.title()}View: pass\n" for area in _AREAS}
+    first = commit(repo, views | {f"examples/{area}.py": f"{area} = 0\n" for area in _AREAS}, day=0)
+    rows = []
+    for at, (fault, area) in enumerate(product(_FAULTS, _AREAS), 1):
+        filed = datetime.fromtimestamp(1_600_000_000 + 86_400 * at / 100, UTC).isoformat()
+        rows.append(
+            {"id": f"DEMO-{at}", "summary": f"{area.title()}View {fault}", "created": filed}
+        )
+        commit(repo, {f"examples/{area}.py": f"{area} = {at}\n"}, f"DEMO-{at}", day=2)
+    history = local_bot.folder / "history.jsonl"
+    history.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    local_bot.configure(code="repo")
+    config = local_bot.runtime.config
+
+    def chance_of_the_example():
+        report = Report("GiftView is upside down")
+        analyst = Analyst(config, promoted_folder(config))
+        suspects = analyst.codebases["code"].locator.locate(report, revision=first)
+        return next(each.probability for each in suspects if each.path == "examples/gift.py")
+
+    before = chance_of_the_example()
+    said = local_bot.command("train", "--history", str(history), "--promote")
+    assert "Adapted the ranker to 60 fixes" in said
+    assert chance_of_the_example() > max(before, 0.5)
+    page = str(local_bot.folder / "report.html")
+    said = local_bot.command("backtest", str(history), "--limit", "35", "-o", page)
+    assert "5 older than the fixes that the ranker was adapted to" in said
