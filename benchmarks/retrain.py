@@ -1,4 +1,4 @@
-"""What a team gains by retraining, on projects that the base never saw; and the backtest's speed."""
+"""What retraining gains on projects that the base never saw, and the backtest's speed."""
 
 import json
 import os

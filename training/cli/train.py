@@ -52,6 +52,29 @@ _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
     show_default=True,
     help="One pre-trained CNN for all stages, or the paper's CNN and SMOTE for each.",
 )
+@click.option(
+    "--teacher",
+    default="sentence-transformers/all-MiniLM-L6-v2",
+    show_default=True,
+    help="With --from-scratch, the encoder to fine-tune and distil: a Hugging Face name or folder.",
+)
+@click.option(
+    "--teacher-reports",
+    type=click.IntRange(min=0),
+    default=100_000,
+    show_default=True,
+    help="How many corpus reports the teacher labels. With 0, no teacher is used or downloaded.",
+)
+@click.option(
+    "--teacher-labels",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Save the teacher's labels to this file or, if it exists, use them and skip the teacher.",
+)
+@click.option(
+    "--stanza-models",
+    type=_FOLDER,
+    help="With --from-scratch, also validate the bundle with Stanza and the models in this folder.",
+)
 def train(
     files: tuple[Path, ...],
     history: tuple[Path, ...],
@@ -62,6 +85,10 @@ def train(
     data: Path | None,
     output: Path | None,
     recipe: str,
+    teacher: str,
+    teacher_reports: int,
+    teacher_labels: Path | None,
+    stanza_models: Path | None,
 ) -> None:
     """Train a candidate from people's feedback, and from each FILE of labelled reports.
 
@@ -69,12 +96,15 @@ def train(
     """
     if output is None and (data or model):
         raise click.UsageError("--from-scratch and --model need --output")
-    if output and (since or promote):
-        raise click.UsageError("--since and --promote need the config, so leave out --output")
+    source = click.get_current_context().get_parameter_source("config_path")
+    if output and (since or promote or source is click.core.ParameterSource.COMMANDLINE):
+        raise click.UsageError("--config, --since and --promote do not go with --output")
     if output and bool(data) == bool(files):
         raise click.UsageError("--output needs either files of labelled reports or --from-scratch")
     if (data and (history or model)) or (not data and recipe != "shared"):
         raise click.UsageError("--recipe goes with --from-scratch; --history and --model do not")
+    if not data and (teacher_labels or stanza_models):
+        raise click.UsageError("--teacher-labels and --stanza-models go with --from-scratch")
     _require_libraries()
     from training.cli import retraining
 
@@ -84,19 +114,11 @@ def train(
         _prepare_output(output)
         retraining.write_bundle(files, history, model, output)
     else:
-        _from_scratch(data, output, recipe)
+        from training.cli.from_scratch import Teaching, write_base
 
-
-def _from_scratch(data: Path, output: Path, recipe: str) -> None:
-    from bot.text.backend import load_backend
-    from training.classifier.datasets import load_base_data
-    from training.classifier.recipes import build_paper, build_shared
-
-    _prepare_output(output)
-    build = build_paper if recipe == "paper" else build_shared
-    bundle = build(load_base_data(data), load_backend())
-    bundle.save(output)
-    click.echo(f"Wrote bundle {bundle.checksum[:12]} to {output}")
+        _prepare_output(output)
+        teaching = Teaching(teacher, teacher_reports, teacher_labels)
+        write_base(data, output, recipe, teaching, stanza_models)
 
 
 def _require_libraries() -> None:

@@ -41,7 +41,7 @@ class Trained:
 def train_on(material: Material, base: Bundle, current: Bundle, config: Config) -> Trained:
     """`current` is the bundle that serves."""
     secret = {text_of(label.report) for label in material.held_back}
-    everything = [each.report for each in (*material.tickets, *material.labels)]
+    everything = [t.report for t in material.tickets] + [each.report for each in material.labels]
     reports = {text_of(report): report for report in everything if text_of(report) not in secret}
     backend = load_backend(config.text.backend, config.text.models)
     made = retrain(base, current, material.labels, [*reports.values()], backend)

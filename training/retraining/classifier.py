@@ -103,6 +103,6 @@ def _recalibrated(
         targets[:, columns] *= targets[:, columns].sum() >= _FEWEST_TO_CALIBRATE
     scale, bias = base.scale.detach(), base.bias.detach()
     both = calibrate(logits * scale.numpy()[filed_as] + bias.numpy()[filed_as], targets, filed_as)
-    both.bias += both.scale * bias
-    both.scale *= scale
+    both.bias.add_(both.scale * bias)
+    both.scale.mul_(scale)
     return both

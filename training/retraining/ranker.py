@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from operator import attrgetter
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -23,6 +23,7 @@ from bot.ticket import Ticket
 from training.ranker.examples import Example, collect_examples
 from training.ranker.export import Ranker, export, restore
 from training.ranker.fitting import fit
+from training.ranker.network import Network
 from training.ranker.sets import Project
 
 _FEWEST_TO_LEARN = 50
@@ -73,7 +74,7 @@ def adapt_ranker(current: Bundle, tickets: Sequence[Ticket], config: Config) -> 
 
 
 def fine_tune(start: Ranker, examples: Sequence[Example]) -> Ranker:
-    networks = enumerate(start.networks)
+    networks = enumerate(cast(list[Network], start.networks))
     adapted = Ranker([fit(examples, seed, start=each, rate=_RATE) for seed, each in networks])
     adapted.calibration = start.calibration
     return adapted

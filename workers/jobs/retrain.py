@@ -1,6 +1,7 @@
 """Retraining on a schedule. It runs as a process of its own, so that no worker loads torch."""
 
 import logging
+import os
 import subprocess
 import sys
 import threading
@@ -9,7 +10,7 @@ from tempfile import TemporaryFile
 from bot.store import bundles
 from workers.runtime import Runtime
 
-LONGEST_SECONDS = 3 * 3600
+_LONGEST_SECONDS = 3 * 3600
 _COMMAND = (sys.executable, "-P", "-c", "from bot.cli.main import main; main()")
 
 log = logging.getLogger(__name__)
@@ -35,7 +36,8 @@ def retrain_if_due(runtime: Runtime, stop: threading.Event) -> None:
 def _run(command: list[str], output: int, stop: threading.Event) -> int:
     with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output) as child:
         try:
-            for _ in range(LONGEST_SECONDS):
+            os.setpriority(os.PRIO_PROCESS, child.pid, 19)  # Triage comes first.
+            for _ in range(_LONGEST_SECONDS):
                 if child.poll() is not None or stop.wait(1):
                     break
         finally:
