@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
-from sqlalchemy import ColumnElement, Connection, exists, func, select
+from sqlalchemy import ColumnElement, CompoundSelect, Connection, Select, desc, func, select
 
-from bot.store.tables import Record, WriteState, outbox, tickets
+from bot.store.tables import Record, outbox, tickets
 from bot.taxonomy import LABELS, lineage
 
 Condition = ColumnElement[bool]
@@ -28,24 +28,20 @@ def has_class(label: str) -> Condition:
     return column.is_(None) if label == UNSURE else column.in_(below)
 
 
-def has_write(connection: Connection, state: WriteState) -> Condition:
-    """Starts from the writes when they are few, and from the tickets when a match is never far."""
-    writes = select(outbox.c.ticket).where(outbox.c.state == state)
-    if connection.scalar(writes.offset(_FEW_WRITES).limit(1)) is None:
-        return tickets.c.id.in_(writes)
-    return exists().where(outbox.c.state == state, outbox.c.ticket == tickets.c.id)
-
-
 def find(
     connection: Connection,
     conditions: Sequence[Condition],
     limit: int,
     *,
+    state: str | None,
     oldest_first: bool = False,
 ) -> list[int]:
-    order = tickets.c.id if oldest_first else tickets.c.id.desc()
-    matching = select(tickets.c.id).where(IS_LISTED, *conditions).order_by(order)
-    return list(connection.scalars(matching.limit(limit)))
+    """With a state, only the tickets that have a write in it."""
+    matching = select(tickets.c.id).where(IS_LISTED, *conditions)
+    query = _with_write(connection, matching, state) if state else matching
+    return list(
+        connection.scalars(query.order_by("id" if oldest_first else desc("id")).limit(limit))
+    )
 
 
 def named(connection: Connection, key: str, seen: Condition) -> list[int]:
@@ -69,3 +65,15 @@ def write_states(connection: Connection, ids: Collection[int]) -> dict[int, set[
     for ticket, state in connection.execute(writes):
         states[ticket].add(state)
     return states
+
+
+def _with_write(
+    connection: Connection, matching: Select[int], state: str
+) -> Select[int] | CompoundSelect[int]:
+    """Many writes are best walked in step with the tickets. SQLite does so only for INTERSECT."""
+    writes = select(outbox.c.ticket).where(outbox.c.state == state)
+    if connection.dialect.name == "sqlite" and connection.scalar(
+        writes.offset(_FEW_WRITES).limit(1)
+    ):
+        return matching.intersect(writes)
+    return matching.where(tickets.c.id.in_(writes))

@@ -5,10 +5,12 @@ from dataclasses import replace
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bot.config.loading import load_config
 from bot.config.settings import Config
 from bot.verdict import ComponentGuess, Duplicate, Person, Suspect
 from bot.web.excerpts import Excerpt, Excerpts
 from bot.web.pages.wording import highlighted
+from tests.servers import wait_until
 
 TEXT = st.text("ab <>&\"'(.*\n", max_size=20)
 
@@ -31,18 +33,32 @@ def excerpts_of(folder, **more):
     return Excerpts(Config(repositories={"code": code}))
 
 
-def test_an_excerpt_comes_from_the_commit_that_was_searched(tmp_path):
-    def git(*arguments):
-        command = ["git", "-c", "user.name=A", "-c", "user.email=a@example.com", *arguments]
-        return subprocess.check_output(command, cwd=tmp_path, text=True).strip()
+def commit(folder):
+    git = ["git", "-C", folder, "-c", "user.name=A", "-c", "user.email=a@example.com"]
+    for arguments in (["init", "-q"], ["add", "."], ["commit", "-qm", "Pool"]):
+        subprocess.run([*git, *arguments], check=True)
+    return subprocess.check_output([*git, "rev-parse", "HEAD"], text=True).strip()
 
+
+def test_serve_alone_on_a_machine_clones_the_code_for_its_excerpts(local_bot):
+    (origin := local_bot.folder / "origin").mkdir()
+    (origin / "pool.py").write_text("pass")
+    suspect = Suspect("pool.py", 1, line=1, revision=commit(origin), repository="code")
+    local_bot.path.write_text(
+        local_bot.path.read_text().replace('path = "."', f'url = "{origin.as_uri()}"')
+    )
+    server, excerpts = local_bot.spawn("serve"), Excerpts(load_config(local_bot.path))
+    assert wait_until(lambda: excerpts.of([suspect]), "a clone") == {suspect: Excerpt(1, ["pass"])}
+    server.terminate()
+    assert server.wait() == 0
+
+
+def test_an_excerpt_comes_from_the_commit_that_was_searched(tmp_path):
     (file := tmp_path / "src" / "my pool.py").parent.mkdir()
     file.write_bytes(b"".join(b"\tline %d \xff\r\n" % number for number in range(1, 7)))
-    git("init", "-q")
-    git("add", ".")
-    git("commit", "-qm", "Pool")
+    revision = commit(tmp_path)
     file.write_text("rewritten")
-    kept = Suspect("my pool.py", 1, line=6, revision=git("rev-parse", "HEAD"), repository="code")
+    kept = Suspect("my pool.py", 1, line=6, revision=revision, repository="code")
     absent = replace(kept, revision="0" * 40), replace(kept, path="gone"), replace(kept, line=None)
     assert excerpts_of(tmp_path, subfolder="src").of([*absent, kept]) == {
         kept: Excerpt(4, ["line 4 \ufffd", "line 5 \ufffd", "line 6 \ufffd"])

@@ -118,6 +118,9 @@ def test_the_pages_of_the_queue_hold_each_ticket_once(local_web, monkeypatch, fe
     listed = [entry["summary"] for entry in first["tickets"] + last["tickets"]]
     assert listed == ["Leak 3", "Leak 2", "Leak 1"]
     assert (last["next_before"], last["awaiting_review"]) == (None, 3)
+    middle = f"/tickets/{first['next_before']}"
+    assert "Leak 3</h1>" in rita.get(f"{middle}/previous?state=review").text
+    assert "Leak 1</h1>" in rita.get(f"{middle}/next?state=review").text
 
 
 def test_a_ticket_that_becomes_restricted_leaves_the_queue_the_search_and_the_plots(local_web):

@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from bot.errors import InputError
 from bot.printable import one_line
 from bot.store import browsing
-from bot.store.tables import WriteState, tickets
+from bot.store.tables import tickets
 from bot.taxonomy import LABELS
 from bot.trackers import ticket_id_in
 from bot.web.access import LARGEST_ID, Visit, Visiting
@@ -77,38 +77,41 @@ class Queue(Shape):
 def list_tickets(visit: Visiting, filters: Filtered) -> Queue:
     """Analyzed tickets, newest first, 50 at a time. A whole key also finds one that is not."""
     with visit.database.connect() as connection:
-        earlier = [] if filters.before is None else [tickets.c.id < filters.before]
-        conditions = [*_conditions(connection, visit, filters), *earlier]
-        found = browsing.find(connection, conditions, PAGE + 1)
+        found = _find(connection, visit, filters, PAGE + 1)
         ids = list(dict.fromkeys([*_named(connection, visit, filters), *found[:PAGE]]))
         states = browsing.write_states(connection, ids)
         entries = [
             Entry(**row._asdict(), status=status_of(row.state, states[row.id]))
             for row in browsing.rows(connection, ids)
         ]
-        awaiting = _conditions(connection, visit, Filters(state="review", project=filters.project))
+        awaiting = Filters(state="review", project=filters.project)
         return Queue(
             tickets=entries,
             next_before=found[PAGE - 1] if found[PAGE:] else None,
-            awaiting_review=len(browsing.find(connection, awaiting, MOST_COUNTED)),
+            awaiting_review=len(_find(connection, visit, awaiting, MOST_COUNTED)),
         )
 
 
 def neighbour(visit: Visit, filters: Filters, ticket: int, *, newer: bool = False) -> int | None:
     """The ticket that comes after this one in the filtered queue, or before it."""
+    rest = filters.model_copy(update={"before": None if newer else ticket})
     with visit.database.connect() as connection:
-        side = tickets.c.id > ticket if newer else tickets.c.id < ticket
-        conditions = [*_conditions(connection, visit, filters), side]
-        return next(iter(browsing.find(connection, conditions, 1, oldest_first=newer)), None)
+        return next(iter(_find(connection, visit, rest, 1, ticket if newer else None)), None)
 
 
-def _conditions(connection: Connection, visit: Visit, filters: Filters) -> list[browsing.Condition]:
+def _find(
+    connection: Connection, visit: Visit, filters: Filters, limit: int, after: int | None = None
+) -> list[int]:
+    """Newest first, or else upward from `after`."""
     conditions = [*browsing.has_words(filters.q), visit.user.sees(filters.project or None)]
     if filters.label:
         conditions.append(browsing.has_class(filters.label))
-    if filters.state != "all":
-        conditions.append(browsing.has_write(connection, WriteState(filters.state)))
-    return conditions
+    if filters.before is not None:
+        conditions.append(tickets.c.id < filters.before)
+    if after is not None:
+        conditions.append(tickets.c.id > after)
+    state = None if filters.state == "all" else filters.state
+    return browsing.find(connection, conditions, limit, state=state, oldest_first=after is not None)
 
 
 def _named(connection: Connection, visit: Visit, filters: Filters) -> list[int]:

@@ -33,7 +33,7 @@ _TEMPLATES.filters |= {
 _NOTE_COOKIE = "mandelbot-note"
 # Only these can be shown, so nobody can put words on the page with a cookie.
 _NOTES = {
-    "approved": "Approved. It will be posted in a moment.",
+    "approved": "Approved, and queued for posting.",
     "rejected": "Rejected. Nothing of it will be posted.",
     "confirmed": "Label confirmed.",
     "corrected": "Label corrected.",

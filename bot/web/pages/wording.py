@@ -17,7 +17,7 @@ FAMILIES = {
     "bug/mandel/arb": "Aging-related",
     "nonbug": "Not a bug",
     "bug/mandel": "Other Mandelbug",
-    "bug": "Bug, kind unknown",
+    "bug": "Other bug",
     UNSURE: "Unsure",
 }
 """What plots and colours tell apart, in the order of the plots' palette."""
