@@ -12,10 +12,10 @@ from bot.locate.arrays import best
 from training.ranker.examples import Example
 from training.ranker.validation import cross_validate
 
-_FOLDS = 3
+_FOLDS = 2
 GROUPS = {
     "commit messages": r"\..*commit|\.message",
-    "change counts": r"\.(changes|fixes|last_change|first_change|folder_changes)",
+    "change counts": r"\.(changes|fixes|last_change|first_change|(folder|area)_changes)",
     "changed together": r"\.changed_with",
     "names defined and used": r"^name_matches|_named$|\.member",
     "paths": r"\.(path|file_name)|word_matches\.(folder|name)$",
@@ -23,13 +23,13 @@ GROUPS = {
     "best function": r"\.function(s|_summary)?$(?<!name_matches\.function)",
     "quoted messages and code": r"\.(literal|quote)",
     "invocations, imports and the paper's calibration": r"\.(use[ds]_|is_hit|calibration)",
-    "the paper's cosines and nouns": r"_cosine|\.is_noun",
-    "tests and folders": r"\.(tested_by|folder_best|folder_matches)",
+    "the paper's cosines": r"_cosine",
+    "tests and folders": r"\.(tested_by|folder_best|(folder|area)_matches)",
 }
 
 
 def ablate(examples: Sequence[Example]) -> None:
-    """Candidates stay as every signal chose them, so each loss is a lower bound."""
+    """The candidates and the rough score keep every signal, so each loss is a lower bound."""
     baseline = held_out_mrr(examples)
     click.echo(f"MRR with every signal: {baseline:.3f}")
     for group, pattern in GROUPS.items():

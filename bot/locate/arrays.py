@@ -55,17 +55,26 @@ class Ragged:
 
 def ranges(starts: Array, lengths: Array) -> Array:
     """start, start + 1, ... for each start in turn, as one array."""
-    positions = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
+    positions: Array = (starts + lengths - lengths.cumsum()).repeat(lengths)
     positions += np.arange(len(positions))
     return positions
 
 
+def match_sorted(haystack: Array, needles: Array) -> tuple[Array, Array]:
+    """Which needles are there, and where each of those is."""
+    if not len(haystack):
+        return np.empty(0, np.int64), np.empty(0, np.int64)
+    places = haystack.searchsorted(needles)
+    found = (haystack.take(places, mode="clip") == needles).nonzero()[0]
+    return found, places[found]
+
+
 def find_sorted(haystack: Array, needles: Array) -> Array:
     """Where each needle is, or -1."""
-    if not len(haystack):
-        return np.full(len(needles), -1)
-    positions = np.minimum(haystack.searchsorted(needles), len(haystack) - 1)
-    return np.where(haystack[positions] == needles, positions, -1)
+    found, places = match_sorted(haystack, needles)
+    positions = np.full(len(needles), -1)
+    positions[found] = places
+    return positions
 
 
 def run_starts(ordered: Array) -> Array:
@@ -73,6 +82,12 @@ def run_starts(ordered: Array) -> Array:
     changes = np.ones(len(ordered), bool)
     changes[1:] = ordered[1:] != ordered[:-1]
     return np.flatnonzero(changes)
+
+
+def distinct(values: Array) -> Array:
+    """As np.unique, which hashes first and is several times slower."""
+    ordered = np.sort(values)
+    return ordered[run_starts(ordered)]
 
 
 def positions_of(chosen: Array, size: int) -> Array:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bot.locate.arrays import Array, best, hashes, total_by
+from bot.locate.arrays import Array, best, distinct, hashes, total_by
 from bot.locate.everyday import everyday_words
 from bot.locate.index.extraction import Field
 from bot.locate.index.snapshot import Snapshot
@@ -13,6 +13,7 @@ from bot.locate.index.view import Postings
 from bot.locate.query import Query, Section, count_terms
 from bot.locate.revision import Revision
 from bot.locate.terms import Kind, name_hash
+from bot.text.backend import TextBackend
 from bot.verdict import Suspect
 
 INVOCATION_WEIGHT = 0.2
@@ -24,7 +25,8 @@ _KEYS_AT_ONCE = 50_000
 class ClassicRanker:
     """With `names_only`, the paper's opt=true, a file is only its class and method names."""
 
-    def __init__(self, *, names_only: bool) -> None:
+    def __init__(self, backend: TextBackend, *, names_only: bool) -> None:
+        self._backend = backend
         self._field = Field.DECLARED if names_only else Field.CODE
         self._norms: tuple[Snapshot, Array] | None = None
 
@@ -54,7 +56,7 @@ class ClassicRanker:
 
     def _similarities(self, query: Query, snapshot: Snapshot) -> Array:
         """Module 1."""
-        counts = weighted_terms(query, query.nouns())
+        counts = weighted_terms(query, query.nouns(self._backend))
         matches, rarity, weights = self._weigh(hashes(counts), snapshot)
         among_reports = np.array([1 - everyday_words().get(term, 0) for term in counts])
         asked = (np.log(np.fromiter(counts.values(), float)) + 1) * rarity * among_reports
@@ -104,7 +106,7 @@ def hitting_file(
     """Of the files whose classes these sections name, the most similar."""
     names = {t for section in sections for t in section.tokens if t[:1].isupper()}
     keys = hashes(Kind.TYPE | name_hash(name.decode()) for name in names)
-    files = np.unique(snapshot.view.postings(keys).documents)
+    files = distinct(snapshot.view.postings(keys).documents)
     return int(files[similarities[files].argmax()]) if len(files) else None
 
 

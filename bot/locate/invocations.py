@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bot.locate.arrays import Array, total_by
+from bot.locate.arrays import Array, find_sorted, total_by
 from bot.locate.index.snapshot import Snapshot
 from bot.locate.index.view import Postings
 from bot.locate.terms import Kind
@@ -40,7 +40,8 @@ class Invocations:
         return linked
 
     def _callees(self, file: int) -> Links:
-        symbols = np.setdiff1d(self._view.row("uses", file), self._view.row("offers", file), True)
+        uses = self._view.row("uses", file)
+        symbols = uses[find_sorted(self._view.row("offers", file), uses) < 0]
         definers = self._view.postings(symbols)
         return self._links(file, symbols, definers, definers.frequencies)
 

@@ -42,11 +42,10 @@ class Locator:
         backend: TextBackend | None = None,
         model: Path | None = None,
     ) -> None:
-        self._ranker = _choose_ranker(ranker, model)
+        self._ranker = _choose_ranker(ranker, model, backend)
         self.tree = open_tree(Path(repo), Selection(include, exclude))
         self._index = CodeIndex(self.tree)
         self._history_depth = history_depth if ranker == "learned" else 0
-        self._backend = backend or load_backend()
         self._revision: Revision | None = None
         self._lock = threading.RLock()
 
@@ -65,7 +64,7 @@ class Locator:
             known = self.at(report.revision or revision)
             if not known.snapshot.size:
                 return ()
-            return tuple(self._ranker.rank(Query(report, component, self._backend), known, top))
+            return tuple(self._ranker.rank(Query(report, component), known, top))
 
     def index(self, revision: str | None = None) -> int:
         """Index a revision ahead of its first report. Returns the number of files."""
@@ -85,9 +84,9 @@ class Locator:
         return None
 
 
-def _choose_ranker(name: str, model: Path | None) -> Ranker:
+def _choose_ranker(name: str, model: Path | None, backend: TextBackend | None) -> Ranker:
     if name not in RANKERS:
         raise ConfigError(f"There is no ranker {name!r}. Choose one of: {', '.join(RANKERS)}.")
     if name == "learned":
         return LearnedRanker(model)
-    return ClassicRanker(names_only=name == "classic-top1")
+    return ClassicRanker(backend or load_backend(), names_only=name == "classic-top1")

@@ -46,10 +46,9 @@ class Section:
 
 
 class Query:
-    def __init__(self, report: Report, component: str | None, backend: TextBackend) -> None:
+    def __init__(self, report: Report, component: str | None = None) -> None:
         document = read_document(report.description)
         summary = report.summary[:_SUMMARY_CHARACTERS]
-        self._backend = backend
         self.frames = document.frames
         self.summary = Section(summary)
         self.prose = Section(_clip(document.prose))
@@ -60,8 +59,8 @@ class Query:
         self.topic = Section(" ".join([*tags, component or ""]))
         """The component, and what the summary gives as one: "[editor] ..." or "editor: ..."."""
 
-    def nouns(self, characters: int = _SECTION_CHARACTERS) -> tuple[list[bytes], list[bytes]]:
-        """The tokens of the nouns in the summary, and of those in the start of the prose."""
-        tagged = self._backend.tag([self.summary.text, self.prose.text[:characters]])
+    def nouns(self, backend: TextBackend) -> tuple[list[bytes], list[bytes]]:
+        """The tokens of the nouns in the summary, and of those in the prose."""
+        tagged = backend.tag([self.summary.text, self.prose.text])
         summary, prose = (" ".join(w.text for w in words if w.is_noun) for words in tagged)
         return tokenize(summary), tokenize(prose)

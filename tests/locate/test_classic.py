@@ -10,8 +10,8 @@ from tests.locate.shop import CART, CURRENCY, EXPORT, MAILER, TAX, ranked
 
 
 def test_nouns_count_three_times_other_words_twice_and_the_summary_double():
-    query = Query(Report("The basket is slow", "The invoice is wrong."), None, load_backend())
-    counts = weighted_terms(query, query.nouns())
+    query = Query(Report("The basket is slow", "The invoice is wrong."))
+    counts = weighted_terms(query, query.nouns(load_backend()))
     words = b"basket", b"slow", b"invoice", b"wrong"
     assert [counts[terms_of(word)[0]] for word in words] == [6, 4, 3, 2]
 

@@ -12,7 +12,6 @@ from bot.locate.query import Query
 from bot.locate.revision import Revision
 from bot.progress import progress
 from bot.replay.cases import Case
-from bot.text.backend import load_backend
 from training.ranker.sets import Project
 
 _ONE_WITHOUT_HISTORY_IN = 3
@@ -31,10 +30,10 @@ class Example:
 
 
 def collect_examples(project: Project) -> Iterator[Example]:
-    locator, backend = Locator(project.repo, include=project.include), load_backend()
+    locator = Locator(project.repo, include=project.include, exclude=project.exclude)
     for number, case in enumerate(progress(project.cases, project.codebase)):
         revision = locator.at(case.report.revision)
-        query = Query(case.report, None, backend)
+        query = Query(case.report)
         yield _example(project, case, query, revision, is_blanked=False)
         if number % _ONE_WITHOUT_HISTORY_IN == 0 and len(revision.past.change_files):
             yield _example(project, case, query, Revision(revision.snapshot, None), is_blanked=True)

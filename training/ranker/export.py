@@ -24,6 +24,7 @@ NOT_CODE_PENALTY = 2.0
 probability that they have of the fixes."""
 
 _CALIBRATED_TOP = 10
+_CALIBRATION_KEY = "calibration"
 _AXES = {
     "words": {1: "words"},
     "word_matches": {1: "words", 2: "candidates"},
@@ -92,10 +93,12 @@ def export(ranker: Ranker, examples: Sequence[Example]) -> bytes:
             input_names=list(INPUTS),
             output_names=["scores", "probabilities"],
             dynamic_axes=_AXES,
+            do_constant_folding=False,  # keeps every weight under its name, for `restore`
             dynamo=False,
         )
     model = onnx.load_from_string(graph.getvalue())
     model.metadata_props.add(key=COLUMNS_KEY, value=json.dumps(traced.columns))
+    model.metadata_props.add(key=_CALIBRATION_KEY, value=json.dumps(ranker.calibration))
     exported: bytes = model.SerializeToString()
     session = open_session(exported)
     for example in others:
@@ -103,3 +106,14 @@ def export(ranker: Ranker, examples: Sequence[Example]) -> bytes:
         if not np.allclose(session.run(None, inputs)[0], ranker.score(example), atol=1e-3):
             raise MandelbotError("The exported ranker does not agree with the trained one.")
     return exported
+
+
+def restore(exported: bytes) -> Ranker:
+    model = onnx.load_from_string(exported)
+    facts = {fact.key: json.loads(fact.value) for fact in model.metadata_props}
+    weights = {w.name: torch.tensor(onnx.numpy_helper.to_array(w)) for w in model.graph.initializer}
+    widths = {name: len(columns) for name, columns in facts[COLUMNS_KEY].items()}
+    ranker = Ranker([Network(widths) for _ in {name.split(".")[1] for name in weights}])
+    ranker.load_state_dict(weights)
+    ranker.calibration = Calibration(*facts[_CALIBRATION_KEY])
+    return ranker

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,10 +15,10 @@ from bot.locate.learned.words import MOST_WORDS
 from training.ranker.examples import Example
 from training.ranker.network import INPUTS, Network
 
-_EPOCHS = 8
+_EPOCHS = 4
 _BATCH = 32
 _LEARNING_RATE = 6e-3
-_WEIGHT_DECAY = 0.05
+_WEIGHT_DECAY = 0.1
 _LEADING = 24
 _SAMPLED = 16
 _ANY = 0.7
@@ -31,14 +32,22 @@ class _Samples:
     """Added to a score: the logarithm of how many candidates it stands for."""
 
 
-def fit(examples: Sequence[Example], seed: int) -> Network:
+def fit(
+    examples: Sequence[Example],
+    seed: int,
+    start: Network | None = None,
+    rate: float = _LEARNING_RATE,
+) -> Network:
+    """A new network, or a copy of `start` trained further."""
     torch.manual_seed(seed)
+    torch.set_flush_denormal(True)  # tiny gradients are slow
     samples = _sample([e for e in examples if e.is_fixed.any()], np.random.default_rng(seed))
-    network = Network({name: len(examples[0].columns[name]) for name in INPUTS})
+    widths = {name: len(examples[0].columns[name]) for name in INPUTS}
+    network = deepcopy(start).train() if start else Network(widths)
     count = len(samples.is_wanted)
     optimizer = torch.optim.AdamW(network.parameters(), weight_decay=_WEIGHT_DECAY, fused=True)
     steps = _EPOCHS * math.ceil(count / _BATCH)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, _LEARNING_RATE, steps, pct_start=0.15)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, rate, steps, pct_start=0.15)
     for _ in range(_EPOCHS):
         for batch in torch.randperm(count).split(_BATCH):
             scores = network(*(table[batch].float() for table in samples.inputs))

@@ -5,7 +5,9 @@ from torch import Tensor, nn
 
 INPUTS = ("words", "word_matches", "names", "name_matches", "signals")
 _HIDDEN = 64
-_DROPOUT = 0.1
+_DROPOUT = 0.15
+_HEAD_START = 2.0  # the network learns only what the rough score gets wrong
+_FOCUS = 3.0
 
 
 def _beside_the_best(values: Tensor, is_code: Tensor) -> Tensor:
@@ -25,7 +27,8 @@ class _Weighting(nn.Module):
         is_real = features.amax(dim=1, keepdim=True) > 0  # not padding
         logits = self.gate(features.transpose(1, 2)).transpose(1, 2)
         weights = torch.exp(2 * logits.clamp(max=2)) * is_real
-        return weights.unsqueeze(1) @ matches, weights.sum(dim=-1)
+        sums = weights @ matches.transpose(1, 2).flatten(2)
+        return sums.reshape(*weights.shape[:2], matches.shape[1], -1), weights.sum(dim=-1)
 
 
 class Network(nn.Module):
@@ -37,6 +40,7 @@ class Network(nn.Module):
         self.names = _Weighting(widths["names"], name_heads)
         sums = word_heads * widths["word_matches"] + name_heads * widths["name_matches"]
         self.first = nn.Linear(2 * (sums + widths["signals"]), _HIDDEN)
+        self.context = nn.Linear(_HIDDEN, _HIDDEN)
         self.direct = nn.Linear(self.first.in_features, 1)
         self.rest = nn.Sequential(
             nn.SiLU(), nn.Linear(_HIDDEN, _HIDDEN // 2), nn.SiLU(), nn.Linear(_HIDDEN // 2, 1)
@@ -51,10 +55,15 @@ class Network(nn.Module):
         signals: Tensor,
     ) -> Tensor:
         by_word, total = self.words(words, word_matches)
-        by_word = 5 * by_word / (total[:, None, :, None] + 0.01)
+        by_word = 5 * by_word / (total[:, :, None, None] + 0.01)
         by_name, _ = self.names(names, name_matches)
         values = torch.cat([by_word.flatten(1, 2), by_name.flatten(1, 2), signals], dim=1)
-        features = _beside_the_best(values, is_code=signals[:, :1])
-        features = nn.functional.dropout1d(features, _DROPOUT, self.training).transpose(1, 2)
-        scores: Tensor = self.rest(self.first(features)) + self.direct(features)
-        return scores.squeeze(-1)
+        is_code, rough = signals[:, :1], signals[:, 1:2]
+        features = _beside_the_best(values, is_code)
+        kept = nn.functional.dropout(torch.ones_like(features[..., :1]), _DROPOUT, self.training)
+        features = (features * kept).transpose(1, 2)
+        hidden = self.first(features)
+        leaders = (_FOCUS * rough).softmax(dim=-1) @ hidden  # tells what kind of report this is
+        hidden = hidden + self.context(torch.tanh(leaders))
+        scores: Tensor = self.rest(hidden) + self.direct(features)
+        return scores.squeeze(-1) + _HEAD_START * rough[:, 0]

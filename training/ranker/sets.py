@@ -27,6 +27,7 @@ class Project:
     repo: Path
     include: tuple[str, ...]
     cases: tuple[Case, ...]
+    exclude: tuple[str, ...] = ()
 
 
 def read_projects(

@@ -1,6 +1,6 @@
 """The newest ancestors of any commit. Each commit is read from git once, and stored."""
 
-import heapq
+from heapq import heappop, heappush
 from itertools import pairwise
 
 import numpy as np
@@ -42,20 +42,23 @@ class CommitLog:
         return self._store.view(ids)
 
     def _walk(self, head: int) -> Array:
-        graph, order, seen = self._graph, [], {head}
+        """In the order of `git log`, which is slower to ask."""
+        graph, seen = self._graph, set()
+        order: list[int] = []
         frontier: list[tuple[float, int]] = []
         parents, read_size = [head], _FIRST_READ
-        while len(order) < self._depth:
+        for remaining in range(self._depth, 0, -1):
             for parent in parents:
-                if parent not in graph:
-                    self._read(parent, min(read_size, self._depth - len(order)))
-                    read_size = min(read_size * 4, _LONGEST_READ)
-                heapq.heappush(frontier, (graph[parent][0], parent))
+                if parent not in seen:
+                    seen.add(parent)
+                    if parent not in graph:
+                        self._read(parent, min(read_size, remaining))
+                        read_size = min(read_size * 4, _LONGEST_READ)
+                    heappush(frontier, (graph[parent][0], parent))
             if not frontier:
                 break
-            order.append(newest := heapq.heappop(frontier)[1])
-            parents = [parent for parent in graph[newest][1] if parent not in seen]
-            seen.update(parents)
+            order.append(newest := heappop(frontier)[1])
+            parents = graph[newest][1]
         return hashes(order)
 
     def _read(self, commit: int, count: int) -> None:

@@ -89,7 +89,7 @@ class Builder:
             stdout=subprocess.PIPE,
             text=True,
             env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-            start_new_session=True,  # Ctrl-C is for the parent; a helper ends with its input
+            process_group=0,  # Ctrl-C is for the parent; a helper ends with its input
         )
 
 

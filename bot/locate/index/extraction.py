@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bot.locate import paths
-from bot.locate.arrays import Array, Ragged, hashes, run_starts, total_by
+from bot.locate.arrays import Array, Ragged, distinct, hashes, total_by
 from bot.locate.index.segment import Occurrences, Segment, by_field
 from bot.locate.parsing import ParsedSource, parse_source
 from bot.locate.selection import is_code, is_handwritten
@@ -139,8 +139,7 @@ def _function_lists(
     sources: Sequence[_Source], terms: Array, functions: Array
 ) -> dict[str, Ragged]:
     inside = functions >= 0
-    packed = np.sort(functions[inside].astype(np.uint64) << np.uint64(32) | terms[inside])
-    packed = packed[run_starts(packed)]
+    packed = distinct(functions[inside].astype(np.uint64) << np.uint64(32) | terms[inside])
     defined = [source.parsed.functions for source in sources]
     lines = Ragged.from_lists([[f.line for f in each] for each in defined], np.uint32)
     bounds = packed.searchsorted(np.arange(len(lines.values) + 1, dtype=np.uint64) << np.uint64(32))

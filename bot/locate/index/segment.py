@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from bot.locate.arrays import Array, Ragged, positions_of, run_starts
+from bot.locate.arrays import Array, Ragged, distinct, positions_of, run_starts
 
 MOST_DOCUMENTS = 65_535
 _PLAIN_ARRAYS = ("ids", "numbers", "keys", "starts", "documents", "counts")
@@ -28,7 +28,7 @@ class Occurrences:
     def add_once(self, keys: Array, documents: Array, field: int) -> None:
         """As `add`, but repeats within this call count once."""
         self.add(keys, documents, field)
-        self._packed[-1] = np.unique(self._packed[-1])
+        self._packed[-1] = distinct(self._packed[-1])
 
     def count(self) -> tuple[Array, Array, Array]:
         """Keys in order, their documents, and the four counts as the bytes of one number."""

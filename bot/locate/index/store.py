@@ -8,8 +8,6 @@ from contextlib import contextmanager, suppress
 from hashlib import blake2b
 from pathlib import Path
 
-import numpy as np
-
 from bot.errors import MandelbotError
 from bot.locate.arrays import Array
 from bot.locate.index.segment import MOST_DOCUMENTS, Segment
@@ -73,11 +71,6 @@ class Store:
         path = new_segment_path(self.folder)
         segment.write(path)
         self._segments[path] = Segment.open(path)
-
-    def remove(self, ids: Array) -> None:
-        for path, segment in list(self._segments.items()):
-            if np.isin(segment.ids, ids).any():
-                self._replace([path], np.setdiff1d(segment.ids, ids))
 
     def tidy(self, in_use: Array) -> None:
         """Keeps segments few, and documents that are not in use within a bound."""

@@ -1,14 +1,24 @@
 """Chosen documents of a store, as if they were all that it held."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from bot.locate.arrays import Array, Ragged, find_sorted, positions_of, ranges
+from bot.locate.arrays import (
+    Array,
+    Ragged,
+    distinct,
+    find_sorted,
+    match_sorted,
+    positions_of,
+    ranges,
+)
 from bot.locate.index.segment import Segment, by_field
+
+_NOTHING = np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, "<u4")
 
 
 @dataclass(frozen=True)
@@ -31,7 +41,7 @@ class Postings:
         return np.bincount(self.keys, minlength=self.key_count)
 
     def where(self, chosen: Array) -> Self:
-        kept = np.flatnonzero(chosen)
+        kept = chosen.nonzero()[0]
         return type(self)(self.keys[kept], self.documents[kept], self.counts[kept], self.key_count)
 
     def narrow(self, kept: Array) -> Self:
@@ -61,6 +71,7 @@ class View:
     """Documents are numbered in the order of `ids`. No other document affects any answer."""
 
     def __init__(self, segments: Sequence[Segment], ids: Array) -> None:
+        self.ids = ids
         self.size = len(ids)
         self._segments: list[Segment] = []
         self._numbering: list[Array] = []
@@ -106,22 +117,28 @@ class View:
         return Ragged.join(parts).take(np.argsort(np.argsort(self._homes, kind="stable")))
 
     def postings(self, keys: Array) -> Postings:
-        matched, documents = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
-        counts = [np.empty(0, "<u4")]
+        parts = []
         for segment, numbering in zip(self._segments, self._numbering, strict=True):
-            places = find_sorted(segment.keys, keys)
-            found = np.flatnonzero(places >= 0)
-            starts = segment.starts[places[found]]
-            lengths = segment.starts[places[found] + 1] - starts
-            positions = ranges(starts, lengths)
-            matched.append(np.repeat(found, lengths))
-            documents.append(numbering.take(segment.documents.take(positions)))
-            counts.append(segment.counts.take(positions))
-        postings = Postings(
-            np.concatenate(matched), np.concatenate(documents), np.concatenate(counts), len(keys)
-        )
-        is_chosen = postings.documents >= 0
-        return postings if is_chosen.all() else postings.where(is_chosen)
+            found, places = match_sorted(segment.keys, keys)
+            if len(found):
+                starts = segment.starts.take(places)
+                lengths = segment.starts.take(places + 1) - starts
+                positions = ranges(starts, lengths)
+                documents = numbering.take(segment.documents.take(positions))
+                parts.append((found.repeat(lengths), documents, segment.counts.take(positions)))
+        columns = map(np.concatenate, zip(*parts, strict=True))
+        matched, documents, counts = columns if len(parts) > 1 else parts[0] if parts else _NOTHING
+        postings = Postings(matched, documents, counts, len(keys))
+        return postings if documents.min(initial=0) >= 0 else postings.where(documents >= 0)
+
+    def postings_of_each(self, *groups: Array) -> Iterator[Postings]:
+        """One look-up for several: a small one costs as much as a large one."""
+        found, first = self.postings(np.concatenate(groups)), 0
+        for group in groups:
+            kept = ((found.keys >= first) & (found.keys < first + len(group))).nonzero()[0]
+            keys = found.keys[kept] - first
+            yield Postings(keys, found.documents[kept], found.counts[kept], len(group))
+            first += len(group)
 
     def count_postings(self) -> int:
         pairs = zip(self._segments, self._numbering, strict=True)
@@ -129,4 +146,4 @@ class View:
 
     def keys_below(self, limit: int) -> Array:
         keys = [s.keys[: s.keys.searchsorted(np.uint64(limit))] for s in self._segments]
-        return np.unique(np.concatenate(keys))
+        return distinct(np.concatenate(keys))

@@ -1,5 +1,6 @@
 """All that the model sees of a report and its candidates. Training and serving both come here."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -11,13 +12,15 @@ from bot.locate.index.snapshot import Snapshot
 from bot.locate.learned.functions import Functions
 from bot.locate.learned.messages import Messages
 from bot.locate.learned.names import Names
-from bot.locate.learned.neighbours import neighbour_signals
+from bot.locate.learned.neighbours import neighbour_signals, surrounding_signals
 from bot.locate.learned.places import frame_signals, quote_signals, reference_signals
 from bot.locate.learned.words import Words
 from bot.locate.query import Query
 from bot.locate.revision import Revision
 
 CANDIDATES = 128
+_HEADERS = (".h", ".hpp", ".hh", ".d.ts", ".pyi")
+_PACKAGE = re.compile(r"/(?:__init__|index|mod)\.")
 
 # The rough score only has to get the right file among the candidates.
 _AS_SHARE_OF_BEST = {
@@ -73,12 +76,13 @@ def gather(query: Query, revision: Revision) -> Evidence:
         **revision.past.activity,
     }
     rough = _rough_scores(signals, snapshot)
-    signals |= neighbour_signals(query, revision, rough, signals)
+    signals |= neighbour_signals(query, revision, rough)
     rough += sum(weight * relative(signals[name]) for name, weight in _NEIGHBOURS.items())
     rough *= 1 - 0.25 * snapshot.numbers[Number.IS_TEST]
     candidates = best(rough, CANDIDATES)
     functions = Functions(words, snapshot, candidates)
-    signals = {name: values[candidates] for name, values in signals.items()}
+    surroundings = surrounding_signals(snapshot, signals | {"rough": rough}, candidates)
+    signals = {name: values[candidates] for name, values in signals.items()} | surroundings
     tables = {
         "words": words.features() | messages.features(),
         "word_matches": words.matches(candidates)
@@ -86,7 +90,7 @@ def gather(query: Query, revision: Revision) -> Evidence:
         | messages.matches(candidates, snapshot.size),
         "names": names.features(),
         "name_matches": names.matches(candidates),
-        "signals": _describe(snapshot, candidates) | signals | functions.signals(),
+        "signals": _describe(snapshot, candidates, rough) | signals | functions.signals(),
     }
     return Evidence(rough, candidates, tables, names, functions)
 
@@ -104,11 +108,16 @@ def _rough_scores(signals: Mapping[str, Array], snapshot: Snapshot) -> Array:
     return scores
 
 
-def _describe(snapshot: Snapshot, candidates: Array) -> dict[str, Array]:
+def _describe(snapshot: Snapshot, candidates: Array, rough: Array) -> dict[str, Array]:
+    """The network expects the first two columns where they are."""
+    paths = [snapshot.paths[file] for file in candidates.tolist()]
     numbers = snapshot.numbers[:, candidates]
     code, comments = numbers[Number.LENGTHS + Field.CODE], numbers[Number.LENGTHS + Field.COMMENTS]
     return {
         "is_code": numbers[Number.IS_CODE],
+        "rough": rough[candidates],
+        "is_header": np.array([path.endswith(_HEADERS) for path in paths]),
+        "is_package": np.array([bool(_PACKAGE.search(path)) for path in paths]),
         "is_test": numbers[Number.IS_TEST],
         "is_example": numbers[Number.IS_EXAMPLE],
         "length": code / 500,

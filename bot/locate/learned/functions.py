@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from bot.locate.arrays import Array, Ragged, find_sorted, most_by, total_by
+from bot.locate.arrays import Array, Ragged, match_sorted, most_by, total_by
 from bot.locate.index.snapshot import Snapshot
 from bot.locate.learned.words import Words
 from bot.locate.terms import Kind
@@ -69,5 +69,5 @@ def _look_up(terms: Array, keys: Array) -> tuple[Array, Array]:
     is_possible = np.zeros(1 << 16, bool)
     is_possible[wanted.astype(np.uint16)] = True
     possible = np.flatnonzero(is_possible.take(terms.astype(np.uint16)))
-    places = find_sorted(wanted, terms[possible])
-    return possible[places >= 0], order[places[places >= 0]]
+    found, places = match_sorted(wanted, terms[possible])
+    return possible[found], order[places]

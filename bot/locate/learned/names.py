@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from zlib import crc32
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from bot.locate.arrays import Array, best, hashes, positions_of, total_by
 from bot.locate.everyday import everyday_words
 from bot.locate.index.snapshot import Snapshot
+from bot.locate.index.view import Postings
 from bot.locate.query import Query, terms_of
 from bot.locate.terms import Kind
 
@@ -43,13 +44,17 @@ class Names:
         stress = np.array([self._stress(token) for token in tokens])
         chosen = best(stress, _MOST_LOOKED_UP)
         keys = hashes(crc32(tokens[n].lower()) for n in chosen.tolist())
-        found = {name: snapshot.view.postings(keys | kind) for name, kind in _DEFINITIONS.items()}
+        found = self._look_up(keys, _DEFINITIONS)
         rarest = np.max([_scarcity(each.frequencies) for each in found.values()], axis=0)
         kept = best(stress[chosen] * rarest, min(MOST_NAMES, np.count_nonzero(rarest)))
         self.tokens = [tokens[n] for n in chosen[kept].tolist()]
         self.stress = stress[chosen][kept]
         self._keys = keys[kept]
         self._definers = {name: each.narrow(kept) for name, each in found.items()}
+
+    def _look_up(self, names: Array, kinds: Mapping[str, int]) -> dict[str, Postings]:
+        found = self._snapshot.view.postings_of_each(*(names | kind for kind in kinds.values()))
+        return dict(zip(kinds, found, strict=True))
 
     def _stress(self, token: bytes) -> float:
         name, terms = token.lower(), terms_of(token)
@@ -99,7 +104,7 @@ class Names:
     def matches(self, candidates: Array) -> dict[str, Array]:
         """Each is names by candidates, from 0 to 1: less when many files match."""
         columns = positions_of(candidates, self._snapshot.size)
-        users = {n: self._snapshot.view.postings(self._keys | kind) for n, kind in _USES.items()}
+        users = self._look_up(self._keys, _USES)
         matches = {}
         for name, found in (self._definers | users).items():
             table = np.zeros((len(self._keys), len(candidates) + 1))  # the last is for the others

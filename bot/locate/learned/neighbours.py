@@ -16,39 +16,56 @@ from bot.locate.revision import Revision
 
 _SEEDS = 4
 _TEST_SEEDS = 5
+_NEAR = 100
 _TEST_AFFIX = re.compile(r"^[Tt]ests?_?|[._-]?(?:[Tt]ests?(?:Case)?|[Ss]pec)$")
 
 
-def neighbour_signals(
-    query: Query, revision: Revision, rough: Array, signals: Mapping[str, Array]
-) -> dict[str, Array]:
+def neighbour_signals(query: Query, revision: Revision, rough: Array) -> dict[str, Array]:
     snapshot, invocations = revision.snapshot, revision.invocations
-    seeds = best(rough, _SEEDS)
+    seeds, shares = best(rough, _SEEDS), relative(rough)
     weights = np.zeros(snapshot.size)
-    weights[seeds] = relative(rough)[seeds] ** 3
+    weights[seeds] = shares[seeds] ** 3
     used, using = np.zeros((2, snapshot.size))
     for seed in seeds.tolist():
-        used += weights[seed] * np.log1p(np.add(*invocations.callees(seed)))
-        using += weights[seed] * np.log1p(np.add(*invocations.callers(seed)))
+        used += weights[seed] * np.add(*invocations.callees(seed))
+        using += weights[seed] * np.add(*invocations.callers(seed))
     hit = hitting_file(query.sections, snapshot, rough)
     is_test = snapshot.numbers[Number.IS_TEST]
-    tests = best(rough * is_test, min(_TEST_SEEDS, int(is_test.sum())))
+    tests = best(shares * is_test, min(_TEST_SEEDS, int(is_test.sum())))
     test_weights = np.zeros(snapshot.size)
-    test_weights[tests] = relative(rough)[tests] ** 2
+    test_weights[tests] = shares[tests] ** 2
     return {
-        "used_by_best": used,
-        "uses_best": using,
+        "used_by_best": np.log1p(used),
+        "uses_best": np.log1p(using),
         "is_hit": (np.arange(snapshot.size) == hit).astype(float),
-        "calibration": calibrate(relative(rough), hit, revision)[0] - relative(rough),
+        "calibration": calibrate(shares, hit, revision)[0] - shares,
         "changed_with_best": revision.past.changed_with(weights),
         "changed_with_tests": revision.past.changed_with(test_weights),
         "tested_by_best": _subjects(tests, test_weights[tests], snapshot),
         "folder_best": most_by(snapshot.folders, rough, snapshot.size)[snapshot.folders],
-        "folder_matches": _by_folder(relative(rough) ** 4, snapshot),
-        "folder_commits": _by_folder(signals["commits"], snapshot),
-        "folder_changes": _by_folder(signals["changes_quarter"], snapshot),
-        "folder_changes_week": _by_folder(signals["changes_week"], snapshot),
     }
+
+
+def surrounding_signals(
+    snapshot: Snapshot, signals: Mapping[str, Array], candidates: Array
+) -> dict[str, Array]:
+    """How the other files do in a candidate's folder, and in its part of the tree."""
+    folders = snapshot.folders[candidates]
+    crowds = np.sqrt(np.bincount(snapshot.folders)[folders])
+    # Files are in the order of their paths, so those near each other share their upper folders.
+    starts, ends = (np.clip(candidates + step, 0, snapshot.size) for step in (-_NEAR, _NEAR + 1))
+    surroundings = {}
+    for name, values in {
+        "matches": np.square(np.square(relative(signals["rough"]))),
+        "commits": signals["commits"],
+        "changes": signals["changes_quarter"],
+        "changes_week": signals["changes_week"],
+    }.items():
+        own, running = values[candidates], np.append(0, values.cumsum())
+        in_folder = total_by(snapshot.folders, values, snapshot.size)[folders]
+        surroundings[f"folder_{name}"] = np.maximum(in_folder - own, 0) / crowds
+        surroundings[f"area_{name}"] = np.maximum(running[ends] - running[starts] - own, 0) / 10
+    return surroundings
 
 
 def _subjects(tests: Array, weights: Array, snapshot: Snapshot) -> Array:
@@ -57,11 +74,3 @@ def _subjects(tests: Array, weights: Array, snapshot: Snapshot) -> Array:
     found = snapshot.view.postings(hashes(path_key([_TEST_AFFIX.sub("", s)]) for s in stems))
     shares = weights[found.keys] / np.sqrt(found.frequencies[found.keys])
     return total_by(found.documents, shares, snapshot.size)
-
-
-def _by_folder(values: Array, snapshot: Snapshot) -> Array:
-    """The total of the other files in each file's folder, damped by their number."""
-    folders = snapshot.folders
-    others = np.maximum(total_by(folders, values, snapshot.size)[folders] - values, 0)
-    damped: Array = others / np.sqrt(np.bincount(folders)[folders])
-    return damped

@@ -2,12 +2,22 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from zlib import crc32
 
 import numpy as np
 
 from bot.locate import paths
-from bot.locate.arrays import Array, Ragged, hashes, most_by, total_by
+from bot.locate.arrays import (
+    Array,
+    Ragged,
+    distinct,
+    find_sorted,
+    hashes,
+    match_sorted,
+    most_by,
+    total_by,
+)
 from bot.locate.index.snapshot import Snapshot
 from bot.locate.index.view import Postings
 from bot.locate.parsing import language_of
@@ -33,10 +43,8 @@ def frame_signals(frames: Sequence[Frame], snapshot: Snapshot) -> dict[str, Arra
     below = ((traces[:, None] == traces) & (depths[:, None] < depths)) @ is_ours.astype(float)
     functions = hashes(Kind.FUNCTION | name_hash(frame.function or "") for frame in frames)
     defined = snapshot.view.postings(functions)
-    confirmed = np.isin(
-        found.keys * snapshot.size + found.documents,
-        defined.keys * snapshot.size + defined.documents,
-    )
+    cells = np.sort(defined.keys * snapshot.size + defined.documents)
+    confirmed = find_sorted(cells, found.keys * snapshot.size + found.documents) >= 0
 
     def most(by_frame: Array, weights: Array = shares) -> Array:
         return most_by(found.documents, by_frame[found.keys] * weights, snapshot.size)
@@ -59,6 +67,7 @@ def _trace_starts(depths: Array) -> Array:
     return starts
 
 
+@lru_cache(maxsize=10_000)
 def _frame_keys(frame: Frame) -> list[int]:
     """From the vaguest to the most exact."""
     qualifier = paths.segments_of((frame.qualifier or "").partition("$")[0])
@@ -81,14 +90,13 @@ def _longest_matches(choices: list[list[int]], snapshot: Snapshot) -> Postings:
 def reference_signals(query: Query, snapshot: Snapshot) -> dict[str, Array]:
     summary, prose, code, logs = (_references(section) for section in query.sections)
     written = [*summary, *prose]
-    file_names = [re.split(r"[/\\]", r.partition("#")[0])[-1] for r in (*written, *code)]
+    names = {re.split(r"[/\\]", r.partition("#")[0])[-1] for r in (*written, *code)}
+    file_names = hashes(sorted(paths.path_key([name]) for name in names if "." in name))
     return {
         "path_in_prose": _pointed_at(written, snapshot),
         "path_in_code": _pointed_at(code, snapshot),
         "path_in_logs": _pointed_at(logs, snapshot),
-        "file_name": _shares(
-            hashes({paths.path_key([name]) for name in file_names if "." in name}), snapshot
-        ),
+        "file_name": _shares(snapshot.view.postings(file_names), snapshot),
         "member": _members([*written, *code], snapshot),
     }
 
@@ -98,14 +106,17 @@ def _references(section: Section) -> list[str]:
 
 
 def _pointed_at(references: Sequence[str], snapshot: Snapshot) -> Array:
+    if not references:
+        return np.zeros(snapshot.size)
+    return _shares(_longest_matches(list(map(_reference_keys, references)), snapshot), snapshot)
+
+
+@lru_cache(maxsize=10_000)
+def _reference_keys(reference: str) -> list[int]:
     """`shop.cart.Cart.add` points at shop/cart.py, and the address of a file at that file."""
-    choices = []
-    for reference in references:
-        segments = paths.segments_of(reference.partition("#")[0])[-_MOST_SEGMENTS:]
-        ends = range(max(len(segments) - 2, 2), len(segments) + 1)
-        choices.append([key for end in ends for key in paths.suffix_keys(segments[:end])[1:]])
-    found = _longest_matches(choices, snapshot)
-    return total_by(found.documents, 1 / found.frequencies[found.keys], snapshot.size)
+    segments = paths.segments_of(reference.partition("#")[0])[-_MOST_SEGMENTS:]
+    ends = range(max(len(segments) - 2, 2), len(segments) + 1)
+    return [key for end in ends for key in paths.suffix_keys(segments[:end])[1:]]
 
 
 def _members(references: Sequence[str], snapshot: Snapshot) -> Array:
@@ -114,13 +125,15 @@ def _members(references: Sequence[str], snapshot: Snapshot) -> Array:
     pairs = {(s[-2].lower(), s[-1].lower()) for s in split if language_of(f".{s[-1]}") == "text"}
     owners, members = (hashes(name_hash(pair[side]) for pair in sorted(pairs)) for side in (0, 1))
 
-    def definers(names: Array, *kinds: Kind) -> Array:
-        found = [snapshot.view.postings(names | kind.value) for kind in kinds]
-        return np.concatenate([each.keys * snapshot.size + each.documents for each in found])
-
-    both = np.intersect1d(
-        definers(owners, Kind.TYPE, Kind.PATH), definers(members, Kind.FUNCTION, Kind.VARIABLE)
+    found = snapshot.view.postings_of_each(
+        owners | Kind.TYPE.value,
+        owners | Kind.PATH.value,
+        members | Kind.FUNCTION.value,
+        members | Kind.VARIABLE.value,
     )
+    cells = [each.keys * snapshot.size + each.documents for each in found]
+    owning, having = distinct(np.concatenate(cells[:2])), distinct(np.concatenate(cells[2:]))
+    both = owning[match_sorted(having, owning)[0]]
     pair, files = np.divmod(both, snapshot.size)
     return total_by(files, 1 / np.bincount(pair)[pair], snapshot.size)
 
@@ -131,19 +144,21 @@ def quote_signals(query: Query, snapshot: Snapshot) -> dict[str, Array]:
     )
     everything = np.concatenate([summary, prose, code, logs])
 
-    def quoted(runs: Array) -> Array:
-        return _shares(runs[is_sampled(runs)] | Kind.QUOTE.value, snapshot)
+    def sampled(runs: Array) -> Array:
+        quotes: Array = runs[is_sampled(runs)] | Kind.QUOTE.value
+        return quotes
 
-    return {
-        "literal": _shares(everything | Kind.LITERAL.value, snapshot),
-        "literal_in_summary": _shares(summary | Kind.LITERAL.value, snapshot),
-        "quote_in_prose": quoted(np.concatenate([summary, prose])),
-        "quote_in_code": quoted(code),
-        "quote_in_logs": quoted(logs),
+    keys = {
+        "literal": everything | Kind.LITERAL.value,
+        "literal_in_summary": summary | Kind.LITERAL.value,
+        "quote_in_prose": sampled(np.concatenate([summary, prose])),
+        "quote_in_code": sampled(code),
+        "quote_in_logs": sampled(logs),
     }
+    found = snapshot.view.postings_of_each(*map(distinct, keys.values()))
+    return {name: _shares(each, snapshot) for name, each in zip(keys, found, strict=True)}
 
 
-def _shares(keys: Array, snapshot: Snapshot) -> Array:
+def _shares(found: Postings, snapshot: Snapshot) -> Array:
     """Each key gives one point, shared among the files that have it."""
-    found = snapshot.view.postings(np.unique(keys))
     return total_by(found.documents, 1 / found.frequencies[found.keys], snapshot.size)

@@ -32,13 +32,15 @@ class LearnedRanker:
         paths, commit = revision.snapshot.paths, revision.snapshot.listing.commit
         stressed = _stressed_functions(query, evidence)
         suspects = []
-        for candidate in best(scores, top).tolist():
+        order = best(scores, len(scores))
+        chances = np.minimum.accumulate(chances[order])  # rounding must not reorder them
+        for candidate, chance in zip(order[:top].tolist(), chances.tolist(), strict=False):
             function, line = evidence.functions.best(candidate, stressed) or (None, None)
             is_named = function and stressed.get(function.lower(), 0) >= _CLEARLY_NAMED
             reasons = explain(evidence, candidate, function if is_named else None)
-            path, chance = paths[evidence.candidates[candidate]], float(chances[candidate])
+            path = paths[evidence.candidates[candidate]]
             suspects.append(Suspect(path, chance, reasons, chance, function, line, commit))
-        for file, chance in _also_rans(evidence, top - len(suspects), float(chances.min())):
+        for file, chance in _also_rans(evidence, top - len(suspects), float(chances[-1])):
             suspects.append(Suspect(paths[file], chance, probability=chance, revision=commit))
         return suspects
 

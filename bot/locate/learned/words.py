@@ -17,7 +17,6 @@ from bot.locate.terms import Kind, combine
 
 _MOST_LOOKED_UP = 200
 MOST_WORDS = 96
-_TAGGED_CHARACTERS = 400
 _PAIRED_TOKENS = 150
 
 
@@ -38,7 +37,7 @@ class Words:
         self.facts = {name: values[chosen][kept] for name, values in facts.items()}
         self._found = found.narrow(kept)
         self._fields = fields = np.ascontiguousarray(self._found.fields.T)
-        self._text = fields[Field.CODE].astype(np.float32) + fields[Field.COMMENTS]
+        self._text = _in_text(fields.astype(np.float32))
         self._named = self._found.where(fields[Field.DECLARED] | fields[Field.PATH])
 
     def signals(self) -> dict[str, Array]:
@@ -80,7 +79,7 @@ class Words:
         among = np.flatnonzero(columns >= 0)
         counts = np.zeros((len(Field), len(self.keys), len(candidates)), np.int16)
         counts[:, found.keys[among], columns[among]] = self._fields[:, among]
-        code, comments, declared, path = counts
+        _, comments, declared, path = counts
         name_words = np.maximum(snapshot.numbers[Number.NAME_WORDS, candidates], 1)
 
         def cosine(field: Field) -> Array:
@@ -91,8 +90,8 @@ class Words:
             return weights
 
         return {
-            "text": saturate(code + comments, snapshot.text_damping[candidates]),
-            "often": saturate(code + comments, 12),
+            "text": saturate(_in_text(counts), snapshot.text_damping[candidates]),
+            "often": saturate(_in_text(counts), 12),
             "comments": saturate(comments, snapshot.text_damping[candidates]),
             "declared": saturate(declared, snapshot.declared_damping[candidates]),
             "code_cosine": 4 * cosine(Field.CODE),
@@ -102,6 +101,12 @@ class Words:
         }
 
 
+def _in_text(counts: Array) -> Array:
+    """A file's path counts as part of its text, as a Java file's package and class name do."""
+    total: Array = counts[Field.CODE] + counts[Field.COMMENTS] + counts[Field.PATH]
+    return total
+
+
 def _read(query: Query) -> tuple[Array, dict[str, Array]]:
     summary, prose, code, logs = (count_terms(section.tokens) for section in query.sections)
     topic = count_terms(query.topic.tokens)
@@ -109,7 +114,6 @@ def _read(query: Query) -> tuple[Array, dict[str, Array]]:
     prose.update(_pairs(query.prose.tokens[:_PAIRED_TOKENS]))
     keys = list({**summary, **topic, **prose, **code, **logs})
     split = [terms_of(token) for section in query.sections for token in set(section.tokens)]
-    summary_nouns, prose_nouns = query.nouns(_TAGGED_CHARACTERS)
 
     def column(values: Mapping[int, float]) -> Array:
         return np.fromiter(map(values.get, keys, repeat(0)), float, len(keys))
@@ -127,7 +131,6 @@ def _read(query: Query) -> tuple[Array, dict[str, Array]]:
         "early_in_prose": first_seen(prose),
         "early_in_code": first_seen(code),
         "early_in_logs": first_seen(logs),
-        "is_noun": np.minimum(column(count_terms(summary_nouns + prose_nouns)), 1),
         "is_pair": (hashes(keys) >= Kind.PAIR.value).astype(float),
         "is_compound": column({terms[-1]: 1 for terms in split if len(terms) > 1}),
         "is_word": column({terms[0]: 1 for terms in split if len(terms) == 1}),

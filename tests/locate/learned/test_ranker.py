@@ -22,7 +22,7 @@ JAVA_TRACE = """java.lang.ArithmeticException
     at org.shop.tax.TaxTable.levyFor(TaxTable.java:3)
     at org.shop.Cart.grandTotal(Cart.java:8)"""
 PYTHON_TRACE = """Traceback (most recent call last):
-  File "C:\\apps\\ledger\\export.py", line 10, in write_invoice_rows
+  File "C:\\apps\\nightly.py", line 10, in main
   File "C:\\apps\\ledger\\currency.py", line 2, in round_cents
 TypeError: unsupported operand"""
 

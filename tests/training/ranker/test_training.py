@@ -3,12 +3,14 @@ from dataclasses import replace
 import pytest
 
 from bot.locate import Locator
+from bot.locate.learned.ranker import SHIPPED_MODEL
+from bot.onnx_session import open_session
 from bot.replay.cases import Case
 from bot.report import Report
 from tests.locate.shop import CART, CURRENCY, MAILER, TAX, WAREHOUSE, ranked, touch
 from training.ranker import validation
 from training.ranker.examples import collect_examples
-from training.ranker.export import export
+from training.ranker.export import export, restore
 from training.ranker.sets import Project
 
 FIXES = {
@@ -38,6 +40,13 @@ def test_a_trained_model_is_served_and_ranks_a_new_report(examples, repo, tmp_pa
     model = tmp_path / "ranker.onnx"
     model.write_bytes(export(validation.train_ranker(examples * 20, networks=1), examples))
     assert ranked(Locator(repo, model=model), "Warehouse fails to restock")[0] == WAREHOUSE
+
+
+def test_the_shipped_model_can_be_restored_for_further_training(examples):
+    ranker = restore(SHIPPED_MODEL.read_bytes())
+    inputs = {name: table.astype("float32") for name, table in examples[0].inputs.items()}
+    served, _ = open_session(SHIPPED_MODEL).run(None, inputs)
+    assert ranker.score(examples[0]) == pytest.approx(served, abs=1e-3)
 
 
 def test_no_fold_trains_on_a_codebase_that_it_scores(examples, monkeypatch):
