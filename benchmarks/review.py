@@ -6,18 +6,20 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from operator import itemgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import click
+import psutil
 import requests
 
 from benchmarks.harness import Scorecard, benchmark
 from benchmarks.reviewing import PASSWORD, USERS, fill, write_config
 from tests.servers import PostgreSQL, free_port, wait_until
 
-_ROUNDS = 9
+_ROUNDS = 7
 _TARGET_MS = 100
 
 
@@ -31,12 +33,11 @@ def main(tickets: int) -> None:
             config = write_config(Path(folder), database)
             fill(config, tickets)
             with _served(config) as address:
-                medians = dict(_medians(address, tickets))
-        for page, milliseconds in medians.items():
-            click.echo(f"{name}, {page}: {milliseconds:.1f} ms")
-        page = max(medians, key=medians.__getitem__)
-        card.at_most(f"{name}, slowest median ({page}), ms", medians[page], _TARGET_MS)
-        slowest[name] = medians[page]
+                timings = list(_timings(address, tickets))
+        for page, median, cpu in timings:
+            click.echo(f"{name}, {page}: {median:.1f} ms ({cpu:.0f} ms of CPU)")
+        page, slowest[name], _ = max(timings, key=itemgetter(1))
+        card.at_most(f"{name}, slowest median ({page}), ms", slowest[name], _TARGET_MS)
     times = " and ".join(f"{ms:.0f} ms on {name}" for name, ms in slowest.items())
     card.finish(f"With {tickets:,} tickets stored, the slowest page takes {times}")
 
@@ -65,15 +66,26 @@ def _pages(tickets: int, ticket: int, is_admin: bool) -> list[str]:
     ]
 
 
-def _medians(address: str, tickets: int) -> Iterator[tuple[str, float]]:
+def _timings(address: str, tickets: int) -> Iterator[tuple[str, float, float]]:
+    """Each page's median time, and the mean CPU time of the server and the database."""
     for user, ((_, project), role) in USERS.items():
         with requests.Session() as session:
             session.trust_env = False
             session.post(f"{address}/login", {"name": user, "password": PASSWORD})
             ticket = 10 if project == "QUIET" else tickets // 10 * 10
             for page in _pages(tickets, ticket, role == "admin"):
+                cpu = _cpu_seconds()
                 times = [_milliseconds(session, address + page) for _ in range(_ROUNDS)]
-                yield f"{user}, {page}", statistics.median(times)
+                cpu = (_cpu_seconds() - cpu) / _ROUNDS
+                yield f"{user}, {page}", statistics.median(times), 1000 * cpu
+
+
+def _cpu_seconds() -> float:
+    total = 0.0
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            total += sum(process.cpu_times()[:4])
+    return total
 
 
 def _milliseconds(session: requests.Session, url: str) -> float:

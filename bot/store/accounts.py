@@ -100,7 +100,8 @@ def set_password(connection: Connection, name: str, password_hash: str) -> None:
 
 
 def password_hash_of(connection: Connection, name: str) -> str | None:
-    return connection.scalar(select(users.c.password_hash).where(users.c.name == name))
+    stored: str | None = connection.scalar(select(users.c.password_hash).filter_by(name=name))
+    return stored
 
 
 def hash_password(password: str) -> str:

@@ -54,7 +54,7 @@ def rows(connection: Connection, ids: Sequence[int]) -> list[Record]:
     """In the same order."""
     shown = tickets.c["id", "key", "tracker", "project", "state", "summary", "listed_label"]
     filed_at = func.coalesce(tickets.c.filed_at, tickets.c.created_at).label("filed_at")
-    query = select(shown, filed_at, IS_LISTED.label("is_analyzed"))
+    query = select(*shown, filed_at, IS_LISTED.label("is_analyzed"))
     found = connection.execute(query.where(tickets.c.id.in_(ids)))
     return sorted(found, key=lambda row: ids.index(row.id))
 

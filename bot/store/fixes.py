@@ -104,7 +104,7 @@ def _week(time: float) -> int:
 def _counts(connection: Connection, projects: Projects, since: float) -> Sequence[Record]:
     """Rows of week, rank and count."""
     groups = fixes.c["week", "rank"]
-    counted = select(groups, func.count()).where(in_projects(projects, fixes))
+    counted = select(*groups, func.count()).where(in_projects(projects, fixes))
     recent = counted.where(fixes.c.week >= _week(since)).group_by(*groups).order_by(*groups)
     return connection.execute(recent).all()
 

@@ -51,7 +51,8 @@ def holder_of(connection: Connection, secret: str, *, is_token: bool) -> str | N
     row = credentials.c
     kind = row.purpose.is_not(None) if is_token else row.purpose.is_(None)
     valid = select(row.holder).where(row.digest == _digest(secret), row.expires_at > NOW, kind)
-    return connection.scalar(valid)
+    holder: str | None = connection.scalar(valid)
+    return holder
 
 
 def log_out(connection: Connection, secret: str) -> None:

@@ -12,7 +12,7 @@ _AGING = "bug/mandel/arb"
 def classes_by_day(connection: Connection, seen: Condition, since: int) -> list[Record]:
     """Rows of label, day and count."""
     groups = tickets.c["listed_label", "listed_day"]
-    counted = select(groups, func.count()).where(seen, tickets.c.listed_day >= since)
+    counted = select(*groups, func.count()).where(seen, tickets.c.listed_day >= since)
     return list(connection.execute(counted.group_by(*groups)))
 
 

@@ -24,8 +24,16 @@ def insights_page(
         "overrides": _overrides(insights.overrides),
         "hits": _hits(insights.hits),
     }
-    values = {"days": days, "project": project, "totals": _totals(insights), "plots": plots}
-    return page(request, "insights", insights=insights, **values)
+    totals = _totals(insights)
+    return page(
+        request,
+        "insights",
+        insights=insights,
+        days=days,
+        project=project,
+        totals=totals,
+        plots=plots,
+    )
 
 
 @router.get("/static/charts.css")

@@ -26,8 +26,8 @@ def home(visit: Visiting) -> Response:
 
 @router.get("/tickets")
 def queue_page(request: Request, visit: Visiting, filters: Filtered) -> Response:
-    values = {"filters": filters, "query": partial(_query, filters), "most": MOST_COUNTED}
-    return page(request, "queue", queue=list_tickets(visit, filters), **values)
+    queue, query = list_tickets(visit, filters), partial(_query, filters)
+    return page(request, "queue", queue=queue, filters=filters, query=query, most=MOST_COUNTED)
 
 
 @router.get("/tickets/{ticket}")
