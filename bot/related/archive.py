@@ -139,7 +139,7 @@ class Archive:
             if names := json.loads(segment.lists["components"].row(first).tobytes()):
                 known = self.component_numbers
                 row[:] = [known.setdefault(name, len(known)) for name in (names[0], names[-1])]
-        components: Array = numbers[sets].T
+        components: Array = numbers.T.take(sets, axis=1)
         return components
 
     def _should_merge(self) -> bool:

@@ -7,6 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from bot.locate.arrays import Array, best, find_sorted, hashes, total_by
+from bot.related.archive import Archive
 from bot.related.search import Search, leaders
 from bot.related.terms import Kind, keys_of, words_of
 
@@ -21,28 +22,38 @@ class Candidates:
     signals: dict[str, Array]
 
 
-class _Votes:
-    """Each earlier ticket votes for its components. The last column is for those with none."""
+class _Ballots:
+    """Some tickets' votes for their components. A ticket with two gives each a half."""
 
-    def __init__(self, search: Search) -> None:
-        components = search.archive.components
-        self.width = len(search.archive.component_numbers) + 1
-        self.first, self.second = np.where(components < 0, self.width - 1, components)
-        self.has_vote = search.is_earlier & (components[0] >= 0)
+    def __init__(self, archive: Archive, tickets: Array) -> None:
+        self.width = len(archive.component_numbers)
+        self.first, self.second = (row.take(tickets) for row in archive.components)
+        self._split = np.flatnonzero(self.first != self.second)
 
-    def count(self, weights: Array, tickets: Array | slice = slice(None)) -> Array:
-        both = (total_by(c[tickets], weights, self.width) for c in (self.first, self.second))
-        counts: Array = np.add(*both)[:-1] / 2
-        return counts
+    def count(self, weights: Array) -> Array:
+        return self.count_by(0, 1, weights).ravel()
+
+    def count_by(self, groups: Array | int, group_count: int, weights: Array) -> Array:
+        """A row for each group of tickets, and a column for each component."""
+        cells, size, split = groups * self.width + self.first, group_count * self.width, self._split
+        counts = total_by(cells, weights, size)
+        np.subtract.at(counts, cells[split], halves := weights[split].astype(float) / 2)
+        np.add.at(counts, cells[split] - self.first[split] + self.second[split], halves)
+        return counts.reshape(group_count, self.width)
 
 
 def component_candidates(search: Search) -> Candidates:
-    votes, names = _Votes(search), list(search.archive.component_numbers)
-    neighbours = leaders(search.similarity * votes.has_vote * _recency(search.days), _NEIGHBOURS)
-    if not len(neighbours) or len(names) < 2 or np.count_nonzero(votes.has_vote) < _FEWEST_VOTES:
+    archive, names = search.archive, list(search.archive.component_numbers)
+    has_vote = search.is_earlier & (archive.components[0] >= 0)
+    voters = np.flatnonzero(has_vote)
+    days = search.days.take(voters)
+    neighbours = voters[leaders(search.similarity.take(voters) * _recency(days), _NEIGHBOURS)]
+    if not len(neighbours) or len(names) < 2 or len(voters) < _FEWEST_VOTES:
         return Candidates([], {})
-    signals = _neighbour_signals(search, votes, neighbours) | _history_signals(search, votes)
-    signals |= _term_signals(search, votes) | _name_signals(search, names)
+    votes = _Ballots(archive, voters)
+    prior = _shares(votes.count(_say(days)) + 0.1)
+    signals = _neighbour_signals(search, neighbours) | _history_signals(votes, days)
+    signals |= _term_signals(search, has_vote, prior) | _name_signals(search, names)
     rough = ("near", "ridge", "prior_year", "all_vote", "named_title")
     chosen = best(sum((signals[name] for name in rough), np.zeros(len(names))), _CANDIDATES)
     return Candidates([names[c] for c in chosen], {n: s[chosen] for n, s in signals.items()})
@@ -53,29 +64,37 @@ def _recency(days: Array) -> Array:
     return recency
 
 
+def _say(days: Array) -> Array:
+    """How much a ticket of this age says of a word's component."""
+    say: Array = 1 / (1 + days / 365)
+    return say
+
+
 def _shares(counts: Array, doubt: float = 1e-9) -> Array:
     shares: Array = counts / (counts.sum() + doubt)
     return shares
 
 
-def _neighbour_signals(search: Search, votes: _Votes, neighbours: Array) -> dict[str, Array]:
+def _neighbour_signals(search: Search, neighbours: Array) -> dict[str, Array]:
+    votes = _Ballots(search.archive, neighbours)
     similarity, days = search.similarity[neighbours], search.days[neighbours]
     closeness = similarity / similarity.max()
-    near = _shares(votes.count(closeness**2, neighbours))
+    near = _shares(votes.count(closeness**2))
     nearest = np.zeros(votes.width)
     for column in votes.first, votes.second:
-        np.maximum.at(nearest, column[neighbours], similarity)
+        np.maximum.at(nearest, column, similarity)
     blend = _blend(search, neighbours)
+    blended = votes.count(blend)
     return {
         "near": near,
         "near_log": np.log(near + 0.003),
-        "nearer": _shares(votes.count(closeness**6, neighbours)),
-        "near_lately": _shares(votes.count(closeness**3 / (1 + days / 60), neighbours)),
-        "near_today": np.log1p(50 * votes.count(similarity**2 / (1 + days), neighbours)),
-        "nearest": np.sqrt(nearest[:-1]),
-        "nearest_lead": nearest[:-1] / similarity.max(),
-        "ridge": votes.count(blend, neighbours) / (np.maximum(blend, 0).sum() + 1e-9),
-        "ridge_mass": votes.count(blend, neighbours),
+        "nearer": _shares(votes.count(closeness**6)),
+        "near_lately": _shares(votes.count(closeness**3 / (1 + days / 60))),
+        "near_today": np.log1p(50 * votes.count(similarity**2 / (1 + days))),
+        "nearest": np.sqrt(nearest),
+        "nearest_lead": nearest / similarity.max(),
+        "ridge": blended / (np.maximum(blend, 0).sum() + 1e-9),
+        "ridge_mass": blended,
     }
 
 
@@ -94,12 +113,10 @@ def _blend(search: Search, neighbours: Array) -> Array:
     return blend
 
 
-def _history_signals(search: Search, votes: _Votes) -> dict[str, Array]:
+def _history_signals(votes: _Ballots, days: Array) -> dict[str, Array]:
     # From the newest vote, so that a quiet project's history does not fade away.
-    days = np.maximum(search.days - search.days[votes.has_vote].min(), 0)
-    today, month, year = (
-        votes.count(votes.has_vote / (1 + (days / span) ** 2)) for span in (1, 30, 365)
-    )
+    squares = (days - days.min()) ** 2
+    today, month, year = (votes.count(span**2 / (span**2 + squares)) for span in (1, 30, 365))
     return {
         "prior_today": _shares(today, 1),
         "prior_month": np.log(_shares(month + 3 * _shares(year)) + 0.001),
@@ -109,19 +126,15 @@ def _history_signals(search: Search, votes: _Votes) -> dict[str, Array]:
     }
 
 
-def _term_signals(search: Search, votes: _Votes) -> dict[str, Array]:
+def _term_signals(search: Search, has_vote: Array, prior: Array) -> dict[str, Array]:
     matches, searched = search.matches, search.searched
-    say = votes.has_vote / (1 + search.days / 365)
-    weights = say.take(matches.tickets) * matches.weights / 128
-    cells, size = matches.keys * votes.width, len(searched) * votes.width
-    both = (
-        total_by(cells + column.take(matches.tickets), weights, size)
-        for column in (votes.first, votes.second)
-    )
-    counts = np.add(*both).reshape(-1, votes.width)[:, :-1] / 2
-    prior = _shares(votes.count(say) + 0.1)
+    voting = np.flatnonzero(has_vote.take(matches.tickets))
+    tickets = matches.tickets.take(voting)
+    weights = _say(search.days.take(tickets)) * matches.weights.take(voting) / 128
+    votes = _Ballots(search.archive, tickets)
+    counts = votes.count_by(matches.keys.take(voting), len(searched), weights)
     chances = (counts + prior) / (counts.sum(axis=1, keepdims=True) + 1)
-    lift = np.log((0.9 * chances + 0.1 * prior) / prior)
+    lift = np.log(chances * (0.9 / prior) + 0.1)
     telling = np.maximum((chances * lift).sum(axis=1), 0)
     kinds = search.kinds[searched]
     signals = {}
@@ -135,7 +148,7 @@ def _term_signals(search: Search, votes: _Votes) -> dict[str, Array]:
         signals |= {
             f"{name}_vote": _shares(weight * telling**2, 0.01) @ chances,
             f"{name}_lift": weight @ lift / np.sqrt(weight.sum() + 1),
-            f"{name}_surest": (chances * chosen[:, None]).max(axis=0),
+            f"{name}_surest": chances[chosen].max(axis=0, initial=0),
         }
     return signals
 

@@ -36,9 +36,9 @@ class Memory:
         self, project: ProjectConfig, tickets: Sequence[Ticket], files: Sequence[Suspect] = ()
     ) -> None:
         """Every process can find them from now on. A restricted one is forgotten instead."""
-        found = [(ticket, _terms(ticket, files).to_bytes()) for ticket in tickets]
+        terms = {ticket.id: _terms(ticket, files).to_bytes() for ticket in tickets}
         with self._database.transaction() as connection:
-            past.put(connection, project, found)
+            past.put(connection, project, tickets, terms)
 
     def advise(
         self, ticket: Ticket, verdict: Verdict, project: ProjectConfig, client: Tracker

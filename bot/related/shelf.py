@@ -19,7 +19,7 @@ from bot.store.tables import Record
 
 MOST_UNSAVED = 2_000
 """With more tickets than this beyond the snapshot, a new one is written."""
-_SEGMENT_TICKETS = 25_000
+_SEGMENT_TICKETS = 50_000
 
 
 class Shelf:

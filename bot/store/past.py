@@ -1,14 +1,15 @@
 """Past tickets, as the hashed terms that duplicates and components are suggested from.
 
 Every change raises its project's `version`, so a process asks only for what is newer than its own
-index. A removal also sets `purged`, which voids every index that was built before it.
+index. A removal also sets `purged`, which voids every index that was built before it. Changes are
+made in the caller's transaction.
 """
 
-from collections.abc import Collection, Iterator, Mapping, Sequence, Set
+from collections.abc import Collection, Mapping, Sequence, Set
 from hashlib import blake2b
 from typing import Any
 
-from sqlalchemy import Connection, Result, delete, insert, select, update
+from sqlalchemy import Connection, Executable, Result, bindparam, delete, insert, select, update
 
 from bot.config.projects import ProjectConfig
 from bot.store import mentions
@@ -26,7 +27,34 @@ from bot.store.tables import (
 from bot.ticket import Ticket
 
 _IDS_PER_QUERY = 500
-_past = past_tickets.c
+_past, _projects = past_tickets.c, past_projects.c
+_TRACKER, _PROJECT = bindparam("of_tracker"), bindparam("of_project")
+_IDS = bindparam("ids", expanding=True)
+_NAMED = (_projects.tracker == _TRACKER) & (_projects.name == _PROJECT)
+_IN_PROJECT = (_past.tracker == _TRACKER) & (_past.project == _PROJECT)
+_IS_NEWER = _IN_PROJECT & (_past.version > bindparam("after"))
+_LISTED = (_past.tracker == _TRACKER) & _past.ticket_id.in_(_IDS)
+
+_POSITION = select(past_projects).where(_NAMED)
+_LOCK = select(_projects.version, NOW.label("now")).where(_NAMED).with_for_update()
+_ADVANCE = update(past_projects).where(_NAMED)
+_NEWER = select(_past["digest", "filed_at", "components", "terms"]).where(_IS_NEWER)
+_NEWER_IN_ORDER = _NEWER.order_by(_past.filed_at)
+_SOME_NEWER = select(_past.id).where(_IS_NEWER).limit(bindparam("most"))
+_BY_DIGEST = select(_past["digest", "ticket_id"]).where(
+    _past.tracker == _TRACKER, _past.digest.in_(_IDS)
+)
+_STORED = select(past_tickets).where(_LISTED)
+_INSERT = insert(past_tickets)
+_DELETE = delete(past_tickets).where(_LISTED).returning(_past.ticket_id)
+_CHECK = update(past_tickets).where(_LISTED).values(checked_at=NOW).returning(_past.ticket_id)
+_SET_BY_BOT = (
+    select(tickets.c.ticket_id, outbox.c.content)
+    .join_from(tickets, outbox)
+    .where(tickets.c.tracker == _TRACKER, tickets.c.ticket_id.in_(_IDS))
+    .where(outbox.c.kind == WriteKind.COMPONENT, outbox.c.decided_by.is_(None))
+    .where(outbox.c.state.in_((WriteState.SENDING, WriteState.SENT)))
+)
 
 
 def identity_of(ticket_id: str) -> int:
@@ -34,59 +62,63 @@ def identity_of(ticket_id: str) -> int:
 
 
 def position(connection: Connection, project: ProjectConfig) -> Record | None:
-    named = {"tracker": project.tracker, "name": project.name}
-    return connection.execute(select(past_projects).filter_by(**named)).first()
+    return connection.execute(_POSITION, _of(project)).first()
 
 
 def newer_than(connection: Connection, project: ProjectConfig, version: int) -> Result[Any]:
     """Oldest ticket first."""
-    rows = select(_past.digest, _past.filed_at, _past.components, _past.terms)
-    return connection.execute(
-        _of(project, rows).where(_past.version > version).order_by(_past.filed_at)
-    )
+    return connection.execute(_NEWER_IN_ORDER, _of(project, after=version))
 
 
 def count_newer(connection: Connection, project: ProjectConfig, version: int, most: int) -> int:
-    rows = _of(project, select(_past.id)).where(_past.version > version).limit(most)
-    return len(connection.execute(rows).all())
+    return len(connection.execute(_SOME_NEWER, _of(project, after=version, most=most)).all())
 
 
 def ids(connection: Connection, project: ProjectConfig) -> set[str]:
-    return set(connection.scalars(_of(project, select(_past.ticket_id))))
+    return set(connection.scalars(select(_past.ticket_id).where(_IN_PROJECT), _of(project)))
 
 
 def ids_by_identity(connection: Connection, tracker: str, wanted: list[int]) -> dict[int, str]:
-    rows = select(_past.digest, _past.ticket_id).where(_past.tracker == tracker)
-    return {
-        row.digest: row.ticket_id
-        for row in connection.execute(rows.where(_past.digest.in_(wanted)))
-    }
+    return {row.digest: row.ticket_id for row in _for_ids(connection, _BY_DIGEST, tracker, wanted)}
 
 
 def put(
-    connection: Connection, project: ProjectConfig, found: Sequence[tuple[Ticket, bytes]]
+    connection: Connection,
+    project: ProjectConfig,
+    seen: Sequence[Ticket],
+    terms: Mapping[str, bytes],
 ) -> None:
-    """Stores tickets with their terms. In a transaction, like every change here."""
-    terms = {ticket.id: content for ticket, content in found}
-    _store(connection, project, [ticket for ticket, _ in found], terms)
+    """Stores the public tickets, and forgets the others. `terms` are by ticket id.
 
-
-def note_changes(connection: Connection, project: ProjectConfig, seen: Sequence[Ticket]) -> None:
-    """Follows a poll, whose tickets have no description: restrictions, moves and components."""
-    _store(connection, project, seen, {})
+    A poll has no descriptions and so no terms: it only updates the tickets that are stored.
+    """
+    tracker = project.tracker
+    public = {ticket.id: ticket for ticket in seen if ticket.is_restricted is False}
+    known = {r.ticket_id: r for r in _for_ids(connection, _STORED, tracker, {t.id for t in seen})}
+    leaving = [i for i, row in known.items() if i not in public or row.project != project.name]
+    forget(connection, tracker, leaving)
+    kept = {i: ticket for i, ticket in public.items() if i in terms or i in known}
+    by_bot = {r.ticket_id: r.content for r in _for_ids(connection, _SET_BY_BOT, tracker, kept)}
+    changed = []
+    for ticket in kept.values():
+        old = known.get(ticket.id)
+        row = {
+            "project": project.name,
+            "components": _settled_components(ticket, project, by_bot.get(ticket.id)),
+            "terms": terms.get(ticket.id, old and old.terms),
+        }
+        if not old or any(getattr(old, name) != value for name, value in row.items()):
+            changed.append(row | _lasting_columns(ticket, old))
+    if changed:
+        _replace(connection, project, changed)
 
 
 def forget(connection: Connection, tracker: str, ticket_ids: Collection[str]) -> None:
     """Removes the tickets, and every mention of them from other tickets' verdicts and comments."""
-    known = list(_stored(connection, tracker, ticket_ids).values())
-    for name in sorted({row.project for row in known}):
+    for name in sorted({row.project for row in _for_ids(connection, _STORED, tracker, ticket_ids)}):
         _advance(connection, tracker, name, is_purge=True)
-    for part in _parts([row.ticket_id for row in known]):
-        connection.execute(
-            delete(past_tickets).where(_past.tracker == tracker, _past.ticket_id.in_(part))
-        )
-    if known:
-        mentions.erase(connection, tracker, {row.ticket_id for row in known})
+    if gone := {row.ticket_id for row in _for_ids(connection, _DELETE, tracker, ticket_ids)}:
+        mentions.erase(connection, tracker, gone)
 
 
 def forget_entry(connection: Connection, row_id: int) -> None:
@@ -98,60 +130,23 @@ def forget_entry(connection: Connection, row_id: int) -> None:
 
 def note_mentions(connection: Connection, tracker: str, ticket_ids: Set[str]) -> None:
     """For a verdict just stored. A ticket that was forgotten meanwhile is taken out of it."""
-    if ticket_ids:
-        named = update(past_tickets).where(
-            _past.tracker == tracker, _past.ticket_id.in_(ticket_ids)
-        )
-        kept = connection.scalars(named.values(checked_at=NOW).returning(_past.ticket_id))
-        if gone := ticket_ids - set(kept):
-            mentions.erase(connection, tracker, gone)
+    kept = {row.ticket_id for row in _for_ids(connection, _CHECK, tracker, ticket_ids)}
+    if gone := ticket_ids - kept:
+        mentions.erase(connection, tracker, gone)
 
 
 def take_unchecked(
     connection: Connection, project: ProjectConfig, seconds: float, most: int
 ) -> list[str]:
     """The named tickets that have gone longest, and at least `seconds`, without being read."""
-    due = _of(project, select(_past.id)).where(_past.checked_at <= NOW - seconds)
-    if not (rows := connection.scalars(due.order_by(_past.checked_at).limit(most)).all()):
-        return []
-    taken = update(past_tickets).where(_past.id.in_(rows)).values(checked_at=NOW)
-    return list(connection.scalars(taken.returning(_past.ticket_id)))
+    due = select(_past.ticket_id).where(_IN_PROJECT, _past.checked_at <= NOW - seconds)
+    oldest = connection.scalars(due.order_by(_past.checked_at).limit(most), _of(project)).all()
+    return [row.ticket_id for row in _for_ids(connection, _CHECK, project.tracker, oldest)]
 
 
 def mark_synced(connection: Connection, project: ProjectConfig) -> None:
     _advance(connection, project.tracker, project.name)
-    named = {"tracker": project.tracker, "name": project.name}
-    connection.execute(update(past_projects).filter_by(**named).values(synced_at=NOW))
-
-
-def _store(
-    connection: Connection,
-    project: ProjectConfig,
-    seen: Sequence[Ticket],
-    terms: Mapping[str, bytes],
-) -> None:
-    public = {ticket.id: ticket for ticket in seen if ticket.is_restricted is False}
-    known = _stored(connection, project.tracker, {ticket.id for ticket in seen})
-    leaving = [i for i, row in known.items() if i not in public or row.project != project.name]
-    forget(connection, project.tracker, leaving)
-    kept = {i: ticket for i, ticket in public.items() if i in terms or i in known}
-    unreviewed = _set_by_bot(connection, project.tracker, kept)
-    rows = []
-    for ticket_id, ticket in kept.items():
-        old = known.get(ticket_id)
-        components = _settled_components(ticket, project, unreviewed.get(ticket_id))
-        content = terms.get(ticket_id, old and old.terms)
-        if not old or (old.project, old.components, old.terms) != (
-            project.name,
-            components,
-            content,
-        ):
-            filed_at = ticket.report.created.timestamp() if ticket.report.created else None
-            row = {"ticket_id": ticket_id, "components": components, "terms": content}
-            row["checked_at"] = old and old.checked_at
-            rows.append(row | {"filed_at": filed_at or (old and old.filed_at)})
-    if rows:
-        _replace(connection, project, rows)
+    connection.execute(_ADVANCE.values(synced_at=NOW), _of(project))
 
 
 def _settled_components(
@@ -163,32 +158,23 @@ def _settled_components(
     return [] if is_waiting or components == by_bot else components
 
 
-def _set_by_bot(connection: Connection, tracker: str, ids: Collection[str]) -> dict[str, list[str]]:
-    posted = (
-        select(tickets.c.ticket_id, outbox.c.content)
-        .join_from(tickets, outbox)
-        .where(tickets.c.tracker == tracker, outbox.c.kind == WriteKind.COMPONENT)
-        .where(
-            outbox.c.state.in_((WriteState.SENDING, WriteState.SENT)), outbox.c.decided_by.is_(None)
-        )
-    )
-    queries = (posted.where(tickets.c.ticket_id.in_(part)) for part in _parts(ids))
-    return {row.ticket_id: row.content for query in queries for row in connection.execute(query)}
+def _lasting_columns(ticket: Ticket, old: Record | None) -> dict[str, Any]:
+    created = ticket.report.created
+    return {
+        "ticket_id": ticket.id,
+        "digest": identity_of(ticket.id),
+        "filed_at": created.timestamp() if created else old and old.filed_at,
+        "checked_at": old and old.checked_at,
+    }
 
 
 def _replace(connection: Connection, project: ProjectConfig, rows: list[dict[str, Any]]) -> None:
     version = _advance(connection, project.tracker, project.name)
-    shared = {"tracker": project.tracker, "project": project.name, "version": version}
     for row in rows:
-        row |= {
-            "digest": identity_of(row["ticket_id"]),
-            "filed_at": row["filed_at"] or version / 1000,
-        }
-    for part in _parts([row["ticket_id"] for row in rows]):
-        connection.execute(
-            delete(past_tickets).where(_past.tracker == project.tracker, _past.ticket_id.in_(part))
-        )
-    connection.execute(insert(past_tickets), [row | shared for row in rows])
+        filed_at = row["filed_at"] or version / 1000  # one without a date is as old as its row
+        row |= {"tracker": project.tracker, "version": version, "filed_at": filed_at}
+    _for_ids(connection, _DELETE, project.tracker, [row["ticket_id"] for row in rows])
+    connection.execute(_INSERT, rows)
 
 
 def _advance(connection: Connection, tracker: str, name: str, *, is_purge: bool = False) -> int:
@@ -196,28 +182,24 @@ def _advance(connection: Connection, tracker: str, name: str, *, is_purge: bool 
 
     Versions follow the clock, in milliseconds: a restored or a new database repeats none.
     """
-    named, now = (
-        {"tracker": tracker, "name": name},
-        int(connection.execute(select(NOW)).scalar_one() * 1000),
-    )
-    insert_missing(connection, past_projects, [named | {"version": now, "purged": now}])
-    locked = select(past_projects.c.version).filter_by(**named).with_for_update()
-    version: int = max(connection.execute(locked).scalar_one() + 1, now)
-    changes = {"version": version, "purged": version} if is_purge else {"version": version}
-    connection.execute(update(past_projects).filter_by(**named).values(changes))
+    named = {"of_tracker": tracker, "of_project": name}
+    if (locked := connection.execute(_LOCK, named).first()) is None:
+        insert_missing(connection, past_projects, [{"tracker": tracker, "name": name}])
+        return _advance(connection, tracker, name, is_purge=True)
+    version: int = max(locked.version + 1, int(locked.now * 1000))
+    purged = {"purged": version} if is_purge else {}
+    connection.execute(_ADVANCE, named | purged | {"version": version})
     return version
 
 
-def _stored(connection: Connection, tracker: str, ids: Collection[str]) -> dict[str, Record]:
-    rows = select(past_tickets).where(_past.tracker == tracker)
-    queries = (rows.where(_past.ticket_id.in_(part)) for part in _parts(ids))
-    return {row.ticket_id: row for query in queries for row in connection.execute(query)}
+def _of(project: ProjectConfig, **more: int) -> dict[str, Any]:
+    return {"of_tracker": project.tracker, "of_project": project.name, **more}
 
 
-def _of(project: ProjectConfig, query: Any) -> Any:
-    return query.where(_past.tracker == project.tracker, _past.project == project.name)
-
-
-def _parts(ids: Collection[str]) -> Iterator[list[str]]:
+def _for_ids(
+    connection: Connection, statement: Executable, tracker: str, ids: Collection[Any]
+) -> list[Record]:
     listed = list(ids)
-    return (listed[at : at + _IDS_PER_QUERY] for at in range(0, len(listed), _IDS_PER_QUERY))
+    parts = (listed[at : at + _IDS_PER_QUERY] for at in range(0, len(listed), _IDS_PER_QUERY))
+    results = (connection.execute(statement, {"of_tracker": tracker, "ids": p}) for p in parts)
+    return [row for result in results for row in result]

@@ -132,7 +132,7 @@ class _Poll:
             unknown = ledger.record(connection, project.tracker, project.name, seen, edit_wait)
             arrivals = [s.arrived_at for s in unknown if s.arrived_at and not s.is_vetted]
             hold_flood(connection, self.runtime.config, project, arrivals)
-            past.note_changes(connection, project, changed)
+            past.put(connection, project, changed, terms={})
             if remembered := past.position(connection, project):
                 Snapshots(self.runtime.config, project).discard_before(remembered.purged)
             polls.advance(connection, project, **times)
