@@ -6,6 +6,7 @@ import statistics
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -95,7 +96,11 @@ class _Bench:
     def failures(self) -> str:
         fifths: list[list[float]] = [[] for _ in range(5)]
 
+        ticks = count()
+
         def watch(done: int, worker: int) -> None:
+            if next(ticks) % 4:  # Reading a process's memory map is slow.
+                return
             fifths[min(5 * done // self.tickets, 4)].append(pace.memory_megabytes(worker))
 
         reports = chaos.repeated(self.reports, self.tickets)

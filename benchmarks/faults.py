@@ -44,7 +44,7 @@ def _run(bot: Any, tickets: int, kills: int) -> int:
     lines = (bot.folder / "reports" / "invented.jsonl").read_text().splitlines()
     reports = [(row["summary"], row["description"]) for row in map(json.loads, lines)]
     bot.configure(
-        top=f"{chaos.TIMING}\nweb.port = 0",
+        top=chaos.TIMING,
         tracker=chaos.TRACKER,
         project=chaos.PROJECT,
         code="code",

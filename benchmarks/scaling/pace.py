@@ -3,7 +3,7 @@
 import os
 import statistics
 import time
-from itertools import takewhile
+from contextlib import suppress
 from typing import Any
 
 import psutil
@@ -67,8 +67,9 @@ def latency(bot: Any, reports: Reports, number: int) -> float:
     sender.trust_env = False
     sender.headers["X-Mandelbot-Secret"] = os.environ[WEBHOOK_SECRET]
     seconds: list[float] = []
-    # Not every report gets a comment.
-    for report in takewhile(lambda _: len(seconds) < _WARM_UP + number, reports):
+    for report in reports:
+        if len(seconds) == _WARM_UP + number:  # Not every report gets a comment.
+            break
         ticket, began = bot.site.file(*report), bot.site.now()
         sender.post(f"http://127.0.0.1:{port}/webhooks/main", timeout=30).raise_for_status()
         wait_until(lambda t=ticket: bot.site.labels(t) and not _due(bot), "the writes", 900)
@@ -79,8 +80,13 @@ def latency(bot: Any, reports: Reports, number: int) -> float:
 
 
 def memory_megabytes(worker: int) -> float:
-    """Of the worker with its child, each shared page counted once."""
-    return sum(process.memory_full_info().pss for process in _family(worker)) / 1e6
+    """All that the largest of a worker's processes has resident, and the others' own pages."""
+    sizes = []
+    for process in _family(worker):
+        with suppress(psutil.NoSuchProcess):  # A git command, say.
+            sizes.append(process.memory_full_info())
+    *others, largest = sorted(sizes, key=lambda size: size.rss)
+    return (largest.rss + sum(size.uss for size in others)) / 1e6
 
 
 def _due(bot: Any) -> bool:
