@@ -6,6 +6,7 @@ from bot.report import Report
 from bot.services import Analyst
 from bot.store.bundles import promoted_folder
 from tests.locate.shop import commit, git
+from training.retraining import ranker
 
 _AREAS = ("billing", "parcel", "voucher", "stock", "refund", "basket", "tariff", "courier", "gift")
 _FAULTS = (
@@ -22,8 +23,9 @@ _FAULTS = (
 )
 
 
-def test_the_ranker_learns_where_a_team_makes_its_fixes(local_bot):
+def test_the_ranker_learns_where_a_team_makes_its_fixes(local_bot, monkeypatch):
     """Their tickets name a view, and they always fix its example, which the base avoids."""
+    monkeypatch.setattr(ranker, "_RATE", 0.02)  # so odd a habit would take many more tickets
     repo = local_bot.folder / "repo"
     repo.mkdir()
     git(repo, "init", "--quiet")
