@@ -28,7 +28,7 @@ _PATH_COLUMNS = {label: [LABELS.index(step) for step in lineage(label)] for labe
 class Classifier:
     def __init__(
         self,
-        model: Path | None = None,
+        model: Path | Bundle | None = None,
         *,
         precision: float | None = None,
         backend: TextBackend | None = None,
@@ -37,13 +37,13 @@ class Classifier:
 
         By default that is 0.92 for bug and nonbug, and 0.8 for the classes below them.
         """
-        self._bundle = Bundle.load(Path(model or SHIPPED))
+        self._bundle = model if isinstance(model, Bundle) else Bundle.load(Path(model or SHIPPED))
         self._backend = backend or load_backend()
         validated = self._bundle.manifest.backends
         if self._backend.name not in validated:
             raise InputError(
-                f"The bundle in {model or SHIPPED} was not validated with the text backend "
-                f"'{self._backend.name}'. Use {' or '.join(validated)}, or another bundle."
+                f"The bundle was not validated with the text backend '{self._backend.name}'. "
+                f"Use {' or '.join(validated)}, or another bundle."
             )
         self._thresholds = thresholds_for(self._bundle.manifest.curves, precision)
         self._vocabulary = self._bundle.vocabulary()

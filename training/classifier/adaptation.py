@@ -19,8 +19,9 @@ from training.classifier.network import GRAM_BUCKETS, SharedNetwork, grams_of
 from training.classifier.samples import Sample, apply, channels
 from training.classifier.targets import COLUMNS, Matrix, targets_of
 
-_PENALTY = 0.8
-_ITERATIONS = 50
+_PENALTY = 1.0
+_FEATURE_NORM = 0.6  # against about 1 for the n-grams: a larger one fits the projects it saw
+_ITERATIONS = 30
 _FEWEST_OF_A_CLASS = 5
 
 
@@ -54,7 +55,7 @@ class Adapter:
     def _adjust(self, network: SharedNetwork, columns: slice, rows: np.ndarray) -> None:
         centre = self._features[rows].mean(0)
         centred = self._features[rows] - centre
-        spread = np.linalg.norm(centred) / np.sqrt(len(rows)) or 1
+        spread = float(np.linalg.norm(centred)) / (_FEATURE_NORM * len(rows) ** 0.5) or 1
         dense = np.column_stack([centred / spread, np.ones(len(rows), dtype=np.float32)])
         buckets = np.unique(self._grams[rows].indices)
         of_dense, of_grams = _correction(

@@ -20,7 +20,6 @@ from training.classifier.examples import (
 )
 
 OWN_LABELS = Path(__file__).parents[1] / "labels"
-HELD_OUT_FIFTH = 0
 _DEVELOPMENT_FIFTHS = {Origin.HUMAN: (1, 2), Origin.MODEL: (1,)}
 _TOO_SMALL_TO_SPLIT = ("human_linux", "human_mysql", "human_axis")
 _ONE_PROJECT = {"mozilla-bugbug": "mozilla"}
@@ -34,6 +33,10 @@ class BaseData:
     human: list[Example]
     others: list[Example]
     """Mapped, model-labelled and written reports, which are never scored on."""
+
+
+def is_held_out(example: Example) -> bool:
+    return example.fifth == 0
 
 
 def is_development(example: Example) -> bool:

@@ -51,19 +51,27 @@ def export(cascade: Cascade, reports: Sequence[Encoded]) -> bytes:
     for module in compact.modules():
         if isinstance(module, Table):
             module.half()
+    graph = trace(compact, _tensors(reports[:2]), _AXES, fold=False)  # `restore` needs the names
+    _check_parity(cascade, graph, reports[:: -(-len(reports) // _PARITY_REPORTS)])
+    return graph
+
+
+def trace(
+    module: nn.Module, inputs: tuple[Tensor, ...], axes: dict[str, dict[int, str]], *, fold: bool
+) -> bytes:
+    """`axes` names the inputs, then the outputs. Folding constants loses the weights' names."""
     graph = BytesIO()
-    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+    with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
-            compact,
-            _tensors(reports[:2]),
+            module,
+            inputs,
             graph,  # type: ignore[arg-type]
-            input_names=list(_AXES)[:3],
-            output_names=list(_AXES)[3:],
-            dynamic_axes=_AXES,
-            do_constant_folding=False,  # keeps every weight under its name, for `restore`
+            input_names=list(axes)[: len(inputs)],
+            output_names=list(axes)[len(inputs) :],
+            dynamic_axes=axes,
+            do_constant_folding=fold,
             dynamo=False,
         )
-    _check_parity(cascade, graph.getvalue(), reports[:: -(-len(reports) // _PARITY_REPORTS)])
     return graph.getvalue()
 
 

@@ -55,7 +55,7 @@ class StageScore:
         scored = np.flatnonzero(
             supports >= (_FEWEST_FOR_F1 if supports.max() >= _FEWEST_FOR_F1 else 1)
         )
-        return ratio(sum(self.f1(at) for at in scored), len(scored))
+        return ratio(sum(self.f1(at) for at in scored.tolist()), len(scored))
 
     def precision(self, at: int) -> float:
         return ratio(self.confusion[at, at], self.confusion[:, at].sum())

@@ -1,7 +1,7 @@
 """Everything the CNN learns before it sees a human label of a project that is scored."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import torch
@@ -12,20 +12,42 @@ from bot.classify.inputs import Encoded, FiledAs
 from bot.classify.vocabulary import PADDING, UNKNOWN
 from bot.progress import progress
 from bot.taxonomy import LABELS, NONBUG
+from training.classifier.distillation import Opinions, soft_targets
 from training.classifier.network import SharedNetwork
-from training.classifier.samples import channels
-from training.classifier.targets import Matrix, cascade_loss
+from training.classifier.samples import Sample, channels
+from training.classifier.targets import Matrix, cascade_loss, targets_of
 
 Positions = NDArray[np.int64]
 _BATCH = 64
+_EPOCHS = 3
 _RATE = 2e-3
 _VECTOR_RATE = 2.0
 _WARM_UP_STEPS = 30
-_WORD_DROPOUT = 0.1
+_WORD_DROPOUT = 0.07
+_DESCRIPTION_DROPOUT = 0.1  # so that having no description is no cue
 _WEAK_LABELS = {FiledAs.BUG: "bug", FiledAs.REQUEST: NONBUG}
 
 
-def weak_lesson(corpus: Sequence[Encoded]) -> tuple[Positions, Matrix]:
+def pretrain(
+    network: SharedNetwork,
+    corpus: Mapping[str, Encoded],
+    opinions: Opinions,
+    labelled: Sequence[Sample],
+) -> None:
+    """First the trackers' types, then the teacher's opinions together with the model labels."""
+    reports = list(corpus.values())
+    positions, targets = _weak_lesson(reports)
+    _teach(network, reports, targets, [positions], "Weak labels")
+
+    judged = [key for key in corpus if key in opinions]
+    reports = [sample.encoded for sample in labelled] + [corpus[key] for key in judged]
+    hard = targets_of([sample.example for sample in labelled])
+    targets = np.vstack([hard, soft_targets([opinions[key] for key in judged])])
+    epochs = [np.arange(len(reports))] * _EPOCHS
+    _teach(network, reports, targets, epochs, "Model and teacher's labels")
+
+
+def _weak_lesson(corpus: Sequence[Encoded]) -> tuple[Positions, Matrix]:
     """The trackers' own types, on as many bugs as requests.
 
     That holds with and without a description: the sets that have descriptions were mostly
@@ -42,7 +64,7 @@ def weak_lesson(corpus: Sequence[Encoded]) -> tuple[Positions, Matrix]:
     return np.flatnonzero(np.random.default_rng(0).random(len(corpus)) < chances), targets
 
 
-def teach(
+def _teach(
     network: SharedNetwork,
     reports: Sequence[Encoded],
     targets: Matrix,
@@ -60,6 +82,8 @@ def teach(
     network.train()
     for step, batch in enumerate(progress(steps, title)):
         summary, description = channels([reports[at] for at in batch])
+        if random.random() < _DESCRIPTION_DROPOUT:
+            description = torch.full_like(description[:, :1], PADDING)
         logits = network.pretrained(_drop_words(summary), _drop_words(description))
         torch.autograd.backward(cascade_loss(logits, torch.from_numpy(targets[batch])))
         pace = min((step + 1) / _WARM_UP_STEPS, 1 - step / len(steps))

@@ -1,19 +1,25 @@
 """A small transformer, fine-tuned on the model labels, whose opinions the CNN learns from."""
 
+import os
 from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
+import onnx
 import torch
 from torch import Tensor, nn
 from transformers import AutoModel, AutoTokenizer
 
 from bot.classify.words import DESCRIPTION_CHARACTERS
 from bot.errors import InputError
+from bot.onnx_session import open_session
 from bot.progress import progress
 from bot.report import Report
 from bot.taxonomy import LABELS
 from bot.text.document import read_document
 from training.classifier.examples import Example
+from training.classifier.export import trace
 from training.classifier.targets import Matrix, cascade_loss, targets_of
 
 _TOKENS = 60
@@ -28,7 +34,9 @@ class Teacher(nn.Module):
         super().__init__()
         try:
             self._tokenizer = AutoTokenizer.from_pretrained(name)
-            self.encoder = AutoModel.from_pretrained(name, use_safetensors=True)
+            self.encoder = AutoModel.from_pretrained(
+                name, use_safetensors=True, attn_implementation="eager"
+            )
         except OSError as error:
             raise InputError(f"The teacher {name} could not be loaded: {error}") from error
         self.head = nn.Linear(self.encoder.config.hidden_size, len(LABELS))
@@ -36,11 +44,13 @@ class Teacher(nn.Module):
         self.encoder.encoder.layer[:_FROZEN_LAYERS].requires_grad_(False)
         self.eval()  # two epochs need no dropout
 
-    def forward(self, rows: list[list[int]]) -> Tensor:
-        batch = self._tokenizer.pad({"input_ids": rows}, return_tensors="pt")
-        states = self.encoder(**batch).last_hidden_state
-        present = batch["attention_mask"].unsqueeze(2)
-        logits: Tensor = self.head((states * present).sum(1) / present.sum(1))
+    def forward(self, tokens: Tensor) -> Tensor:
+        present = (tokens != self._tokenizer.pad_token_id).float()
+        ignored = (present[:, None, None, :] - 1) * 1e4
+        states = self.encoder.embeddings(tokens)
+        states = self.encoder.encoder(states, attention_mask=ignored).last_hidden_state
+        mean = (states * present.unsqueeze(2)).sum(1) / present.sum(1, keepdim=True)
+        logits: Tensor = self.head(mean)
         return logits
 
     def learn(self, examples: Sequence[Example]) -> None:
@@ -56,22 +66,39 @@ class Teacher(nn.Module):
         groups = [{"params": part.parameters()} for part in (self.encoder, self.head)]
         optimizer = torch.optim.AdamW(groups, fused=True)
         schedule = torch.optim.lr_scheduler.OneCycleLR(
-            optimizer, [1.5e-4, 3e-3], len(steps), pct_start=0.1, cycle_momentum=False
+            optimizer, [1.5e-4, 3e-3], max(len(steps), 20), pct_start=0.1, cycle_momentum=False
         )
         for batch in progress(steps, "Teacher"):
             optimizer.zero_grad()
-            torch.autograd.backward(cascade_loss(self([rows[at] for at in batch]), targets[batch]))
+            torch.autograd.backward(cascade_loss(self(self._pad(rows, batch)), targets[batch]))
             nn.utils.clip_grad_norm_(self.parameters(), 2.0)
             optimizer.step()
             schedule.step()
 
-    @torch.no_grad()
     def logits(self, reports: Sequence[Report]) -> Matrix:
         rows = self._tokenize(reports)
+        batches = _by_length(np.array([len(row) for row in rows]))
+        session = open_session(self._quantized(self._pad(rows, batches[0])))
         logits = np.zeros((len(rows), len(LABELS)), dtype=np.float32)
-        for batch in progress(_by_length(np.array([len(row) for row in rows])), "Teacher's labels"):
-            logits[batch] = self([rows[at] for at in batch]).numpy()
+        for batch in progress(batches, "Teacher's labels"):
+            logits[batch] = session.run(None, {"tokens": self._pad(rows, batch).numpy()})[0]
         return logits
+
+    def _quantized(self, tokens: Tensor) -> bytes:
+        """With 8-bit weights in onnxruntime, the corpus takes less than half as long."""
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, when the library loads
+        from onnxruntime.quantization import quantize_dynamic
+
+        with TemporaryDirectory() as folder:
+            path = Path(folder) / "teacher.onnx"
+            axes = {"tokens": {0: "reports", 1: "tokens"}, "logits": {0: "reports"}}
+            graph = onnx.load_from_string(trace(self, (tokens,), axes, fold=True))
+            quantize_dynamic(graph, path, ["MatMul"], per_channel=True, reduce_range=True)
+            return path.read_bytes()
+
+    def _pad(self, rows: Sequence[list[int]], batch: Sequence[int]) -> Tensor:
+        tokens = [torch.tensor(rows[at]) for at in batch]
+        return nn.utils.rnn.pad_sequence(tokens, True, self._tokenizer.pad_token_id)
 
     def _tokenize(self, reports: Sequence[Report]) -> list[list[int]]:
         texts = [_opening(report) for report in reports]

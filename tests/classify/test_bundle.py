@@ -1,0 +1,61 @@
+import json
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from bot.classify import Classifier
+from bot.classify.bundle import GRAPH, MANIFEST, SHIPPED, Bundle
+from bot.errors import InputError
+from bot.text.backend import BACKENDS
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return shutil.copytree(SHIPPED, tmp_path / "bundle")
+
+
+def test_a_saved_bundle_keeps_its_checksum(tmp_path):
+    Bundle.load(SHIPPED).save(tmp_path)
+    assert Classifier(tmp_path).checksum == Classifier().checksum
+
+
+def test_the_checksum_covers_the_thresholds():
+    bundle = Bundle.load(SHIPPED)
+    silent = replace(bundle, manifest=replace(bundle.manifest, curves={}))
+    assert silent.checksum != bundle.checksum
+
+
+def test_a_folder_without_a_manifest_is_not_a_bundle(tmp_path):
+    with pytest.raises(InputError, match=r"not a classifier bundle.*manifest\.json"):
+        Classifier(tmp_path)
+
+
+def test_a_truncated_graph_is_refused(folder):
+    (folder / GRAPH).write_bytes((folder / GRAPH).read_bytes()[:1000])
+    with pytest.raises(InputError, match=r"cascade\.onnx does not match its checksum"):
+        Classifier(folder)
+
+
+@pytest.mark.parametrize("content", ["", "[]", '{"format": 1}', '{"format": 1, "checksums": {}}'])
+def test_a_damaged_manifest_is_named(folder, content):
+    (folder / MANIFEST).write_text(content)
+    with pytest.raises(InputError, match=r"manifest\.json is damaged"):
+        Classifier(folder)
+
+
+def test_another_format_is_refused(folder):
+    fields = json.loads((folder / MANIFEST).read_text())
+    (folder / MANIFEST).write_text(json.dumps({**fields, "format": 99}))
+    with pytest.raises(InputError, match="has format 99"):
+        Classifier(folder)
+
+
+def test_a_backend_that_was_not_validated_is_refused():
+    bundle = Bundle.load(SHIPPED)
+    with pytest.raises(InputError, match="not validated with the text backend 'builtin'"):
+        Classifier(replace(bundle, manifest=replace(bundle.manifest, backends=["stanza"])))
+
+
+def test_the_shipped_bundle_takes_every_backend():
+    assert tuple(Bundle.load(SHIPPED).manifest.backends) == BACKENDS

@@ -1,0 +1,125 @@
+import math
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bot.classify import Classifier
+from bot.errors import InputError
+from bot.report import Report
+from bot.taxonomy import LABELS, STAGES
+
+LEAK = Report(
+    "Memory leak in the thumbnail service",
+    "The heap grows by 200 MB a day until the process dies with OutOfMemoryError.",
+)
+RACE = Report(
+    "Race condition when two workers claim the same job",
+    "Now and then both threads get past the check, and the job fails with a duplicate key.",
+)
+REQUEST = Report("Add an option to export invoices as CSV", "It would be nice to have this.")
+PLAIN_BUG = Report(
+    "Parser throws NumberFormatException on negative amounts",
+    "Steps to reproduce:\n1. Import a row with the amount -5\n\nActual result: it always fails.",
+)
+REPORTS = [LEAK, RACE, REQUEST, PLAIN_BUG]
+
+
+@pytest.fixture(scope="module")
+def classifier():
+    return Classifier()
+
+
+def test_obvious_reports_get_their_labels(classifier):
+    assert [result.label for result in classifier.classify(REPORTS)] == [
+        "bug/mandel/arb/mem",
+        "bug/mandel/nam/tim",
+        "nonbug",
+        "bug/bohr",
+    ]
+
+
+def test_every_stage_has_probabilities_whether_or_not_it_was_reached(classifier):
+    [result] = classifier.classify([REQUEST])
+    assert tuple(result.probabilities) == LABELS
+    for stage in STAGES:
+        assert sum(result.probabilities[label] for label in stage.classes) == pytest.approx(1)
+
+
+def test_a_report_scores_the_same_alone_and_in_a_batch(classifier):
+    batch = [Report("Typo"), Report("Long", "word " * 500), *REPORTS] * 4
+    for report, together in zip(batch, classifier.classify(batch), strict=True):
+        [alone] = classifier.classify([report])
+        assert (together.label, together.evidence) == (alone.label, alone.evidence)
+        assert together.probabilities == pytest.approx(alone.probabilities, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    "report",
+    [
+        Report(""),
+        Report("leak"),
+        Report("crash crash crash crash"),
+        Report("", reported_type="Improvement"),
+        Report("qwzx vbnmk plkjh", "zzyx qqwv jjkx"),
+        Report("Speicherleck im Server", "Der Server stürzt nach drei Tagen mit memory leak ab."),
+        Report("服务器运行几天后内存泄漏", "内存一直增长 memory leak error"),
+    ],
+)
+def test_empty_tiny_and_foreign_reports_get_no_label(classifier, report):
+    [result] = classifier.classify([report])
+    assert (result.label, result.evidence) == (None, ())
+
+
+def test_no_reports_give_no_results(classifier):
+    assert classifier.classify([]) == []
+
+
+def test_the_reporters_type_moves_only_the_first_stage(classifier):
+    summary = "Export of large tables is slow"
+    filed = [Report(summary, reported_type=name) for name in ("Improvement", None, " BUG ")]
+    request, untyped, bug = (result.probabilities for result in classifier.classify(filed))
+    assert request["bug"] < untyped["bug"] < bug["bug"]
+    assert request["bug/mandel"] == pytest.approx(bug["bug/mandel"])
+
+
+def test_evidence_quotes_what_decided_the_label(classifier):
+    report = Report(
+        "Trouble with the billing page",
+        "We run version 4 at two sites. There is a **memory leak** in the renderer. Thanks a lot!",
+    )
+    [result] = classifier.classify([report])
+    assert "memory leak" in result.evidence[0]
+
+
+def test_evidence_can_be_skipped(classifier):
+    [result] = classifier.classify([LEAK], explain=False)
+    assert (result.label, result.evidence) == ("bug/mandel/arb/mem", ())
+
+
+PIECES = st.sampled_from(
+    ["memory leak", "race condition", "{code}", "```", "\r\n", "\n", ". ", " ", "*", "add support"]
+)
+TEXTS = st.lists(PIECES | st.text(max_size=8), max_size=25).map(" ".join)
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(summary=TEXTS, description=TEXTS)
+def test_evidence_is_always_a_span_of_one_line(classifier, summary, description):
+    report = Report(f"{LEAK.summary} {summary}", description)
+    [result] = classifier.classify([report])
+    assert all(map(math.isfinite, result.probabilities.values()))
+    for phrase in result.evidence:
+        assert phrase in report.summary or phrase in description
+        assert len(phrase.splitlines()) == 1
+
+
+def test_a_precision_that_nothing_assures_silences_the_deeper_classes():
+    results = Classifier(precision=0.999).classify([LEAK, RACE, PLAIN_BUG])
+    assert not any("/" in (result.label or "") for result in results)
+
+
+@pytest.mark.parametrize("precision", [0, 0.3, 1, 80, math.nan])
+def test_an_impossible_precision_is_refused(precision):
+    with pytest.raises(InputError, match="target precision"):
+        Classifier(precision=precision)

@@ -1,0 +1,75 @@
+import numpy as np
+import pytest
+import torch
+
+from bot.classify.inputs import FiledAs
+from bot.classify.thresholds import thresholds_for
+from bot.report import Report
+from bot.taxonomy import LABELS, lineage
+from training.classifier.calibration import calibrate
+from training.classifier.curves import precision_curves
+from training.classifier.examples import Example, Origin
+from training.classifier.metrics import path_precision, wilson
+from training.classifier.targets import targets_of
+
+MEMORY = "bug/mandel/arb/mem"
+
+
+def examples(count, label, **fields):
+    return [Example(Report("any"), label, **fields)] * count
+
+
+def predicted(label, probability, some):
+    given = dict.fromkeys(LABELS, 0.0) | dict.fromkeys(lineage(label), 1.0) | {label: probability}
+    return [(example, given) for example in some]
+
+
+def thresholds(predictions, precision=0.8):
+    requests = predicted("nonbug", 0.99, examples(30, "nonbug"))
+    return thresholds_for(precision_curves(*zip(*predictions, *requests, strict=True)), precision)
+
+
+def test_the_threshold_lies_above_the_mistakes():
+    sure = predicted(MEMORY, 0.95, examples(40, MEMORY))
+    wrong = predicted(MEMORY, 0.705, examples(40, "bug/mandel/arb/log"))
+    assert thresholds(sure + wrong)[MEMORY] == 0.71
+
+
+def test_a_class_that_was_right_only_three_times_stays_silent():
+    assert MEMORY not in thresholds(predicted(MEMORY, 0.99, examples(3, MEMORY)))
+
+
+def test_model_labels_cannot_outvote_peoples():
+    agreeing = predicted(MEMORY, 0.95, examples(200, MEMORY, origin=Origin.MODEL))
+    people = predicted(MEMORY, 0.95, examples(5, MEMORY) + examples(5, "bug/mandel/arb/sto"))
+    assert MEMORY in thresholds(agreeing)
+    assert MEMORY not in thresholds(agreeing + people)
+
+
+def test_a_set_of_nearly_all_bugs_does_not_flatter_the_bug_label():
+    assert "bug" not in thresholds(
+        predicted("bug", 0.9, examples(900, "bug") + examples(30, "nonbug"))
+    )
+
+
+def test_precision_counts_mistakes_at_every_step_of_the_path():
+    of_kind = examples(9, "bug") + examples(1, "nonbug")
+    of_trigger = examples(4, "bug/bohr", tells_kind=False) + examples(1, MEMORY, tells_kind=False)
+    found = path_precision("bug/bohr", of_kind + of_trigger)
+    assert (found.precision, found.count) == (pytest.approx(0.9 * 0.8), 5)
+
+
+def test_the_interval_is_wilsons():
+    assert wilson(0.8, 10) == pytest.approx((0.490, 0.943), abs=0.001)
+
+
+def test_calibration_tempers_confidence_and_learns_what_a_type_is_worth():
+    untyped = examples(300, "bug") + examples(100, "nonbug")
+    requests = examples(20, "bug") + examples(380, "nonbug")
+    logits = np.zeros((800, len(LABELS)), dtype=np.float32)
+    logits[:, LABELS.index("bug")] = 4
+    filed_as = np.repeat([FiledAs.UNKNOWN, FiledAs.REQUEST], 400)
+    calibration = calibrate(logits, targets_of(untyped + requests), filed_as)
+    kinds = torch.tensor([FiledAs.UNKNOWN, FiledAs.REQUEST])
+    bug = calibration(torch.from_numpy(logits[:2]), kinds)[:, LABELS.index("bug")]
+    assert bug.tolist() == pytest.approx([0.4, 0.05], abs=0.03)

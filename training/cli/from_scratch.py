@@ -1,0 +1,55 @@
+"""`mandelbot train --from-scratch`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import click
+
+from bot.errors import InputError, MandelbotError
+from bot.text.backend import load_backend
+from training.classifier.backends import validate_backend
+from training.classifier.datasets import BaseData, is_development, load_base_data
+from training.classifier.distillation import Opinions, ask_teacher, load_opinions, save_opinions
+from training.classifier.recipes import build_paper, build_shared
+
+
+@dataclass(frozen=True, slots=True)
+class Teaching:
+    teacher: str
+    reports: int
+    saved: Path | None
+
+    def opinions(self, data: BaseData) -> Opinions:
+        if self.saved and self.saved.exists():
+            return load_opinions(self.saved)
+        if not self.reports:
+            return {}
+        if self.saved and not self.saved.parent.is_dir():
+            raise InputError(f"Cannot write {self.saved}: there is no such folder.")
+        opinions = ask_teacher(self.teacher, data, self.reports)
+        if self.saved:
+            save_opinions(opinions, self.saved)
+        return opinions
+
+
+def write_base(
+    folder: Path, output: Path, recipe: str, teaching: Teaching, stanza_models: Path | None
+) -> None:
+    stanza = load_backend("stanza", stanza_models) if stanza_models else None
+    data = load_base_data(folder)
+    if recipe == "paper":
+        bundle = build_paper(data, load_backend())
+    else:
+        bundle = build_shared(data, load_backend(), teaching.opinions(data))
+    bundle.save(output)  # now, so that a failing validation loses nothing
+    if stanza:
+        reports = [example.report for example in data.human if is_development(example)]
+        bundle = validate_backend(bundle, stanza, reports)
+        bundle.save(output)
+    click.echo(f"Wrote bundle {bundle.checksum[:12]} to {output}")
+    if stanza and stanza.name not in bundle.manifest.backends:
+        agreement = bundle.manifest.metrics[f"{stanza.name}_agreement"]
+        raise MandelbotError(
+            f"Stanza led to the same class for only {agreement:.0%} of the reports, "
+            "so the bundle takes the built-in backend alone."
+        )
