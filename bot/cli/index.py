@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from bot.cli.options import config_option
 from bot.locate import HISTORY_DEPTH
 
 
@@ -11,29 +12,41 @@ from bot.locate import HISTORY_DEPTH
 @click.option(
     "--repo",
     type=click.Path(path_type=Path),
-    default=".",
-    show_default=True,
-    help="A git repository, a subfolder of one, or a plain folder.",
+    help="A git repository, a folder in one, or a plain folder.  [default: those in the config]",
 )
 @click.option("--rev", help="The branch, tag or commit.  [default: HEAD]")
 @click.option("--include", multiple=True, metavar="GLOB", help="Index only these files.")
 @click.option("--exclude", multiple=True, metavar="GLOB", help="Leave these files out.")
-@click.option(
-    "--history-depth",
-    type=click.IntRange(min=0),
-    default=HISTORY_DEPTH,
-    show_default=True,
-    help="How many commits to read.",
-)
+@click.option("--history-depth", type=click.IntRange(min=0), help="Commits to read.")
+@config_option
 def index(
-    repo: Path,
+    repo: Path | None,
     rev: str | None,
     include: tuple[str, ...],
     exclude: tuple[str, ...],
-    history_depth: int,
+    history_depth: int | None,
+    config_path: Path,
 ) -> None:
-    """Index a repository now, so that its first report need not wait."""
-    from bot.locate import Locator
+    """Index repositories now, so that their first reports need not wait."""
+    if repo:
+        from bot.locate import Locator
 
-    locator = Locator(repo, include=include, exclude=exclude, history_depth=history_depth)
-    click.echo(f"Files indexed: {locator.index(rev):,}")
+        depth = HISTORY_DEPTH if history_depth is None else history_depth
+        locator = Locator(repo, include=include, exclude=exclude, history_depth=depth)
+        click.echo(f"Files indexed: {locator.index(rev):,}")
+    elif rev or include or exclude or history_depth is not None:
+        raise click.UsageError("--rev, --include, --exclude and --history-depth need --repo")
+    else:
+        _index_configured(config_path)
+
+
+def _index_configured(config_path: Path) -> None:
+    from bot.config.loading import load_config
+    from bot.errors import ConfigError
+    from bot.services import Analyst
+
+    codebases = Analyst(load_config(config_path)).codebases
+    if not codebases:
+        raise ConfigError(f"{config_path} names no repository: add one, or give --repo.")
+    for name, codebase in codebases.items():
+        click.echo(f"Files indexed in {name}: {codebase.index():,}")

@@ -49,7 +49,7 @@ def fit(
     steps = _EPOCHS * math.ceil(count / _BATCH)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, rate, steps, pct_start=0.15)
     for _ in range(_EPOCHS):
-        for batch in torch.randperm(count).split(_BATCH):
+        for batch in torch.split(torch.randperm(count), _BATCH):
             scores = network(*(table[batch].float() for table in samples.inputs))
             optimizer.zero_grad()
             torch.autograd.backward(
@@ -87,7 +87,7 @@ def _sample(examples: Sequence[Example], random: np.random.Generator) -> _Sample
         for name in INPUTS:
             table = example.inputs[name]
             table = table if name in ("words", "names") else table[..., kept]
-            tables[name][(row, *map(slice, table.shape))] = table
+            tables[name][row][tuple(map(slice, table.shape))] = table
         stands_for = max((~is_certain).sum(), 1) / max((~is_certain[kept]).sum(), 1)
         is_wanted[row, : len(kept)] = wanted[kept]
         offsets[row, : len(kept)] = np.where(is_certain[kept], 0, np.log(stands_for))

@@ -44,9 +44,9 @@ def read_projects(
             cases = [replace(c, report=replace(c.report, revision=tree["commit"])) for c in cases]
         elif tree["repo"] and not whole:
             cases = cases[-_NEWEST_OF.get(name, NEWEST) :]
-        by_repository = defaultdict(list)
+        by_repository: dict[str, list[Case]] = defaultdict(list)
         for case in cases:
-            by_repository[tree["repo"] or case.repository].append(case)
+            by_repository[str(tree["repo"] or case.repository)].append(case)
         for repository, own in by_repository.items():
             yield Project(
                 name,

@@ -36,10 +36,11 @@ class CommitLog:
                 while self._unsaved:
                     self._store.add(self._unsaved.pop())
                 self._store.tidy(ids)
-            if not self._store.view(ids).is_stored.all():  # the cache was emptied meanwhile
-                self._learn_stored()
-                return self.ancestors(commit)
-        return self._store.view(ids)
+        view = self._store.view(ids)
+        if not view.is_stored.all():  # they were dropped from the cache since we saw them
+            self._learn_stored()
+            return self.ancestors(commit)
+        return view
 
     def _walk(self, head: int) -> Array:
         """In the order of `git log`, which is slower to ask."""

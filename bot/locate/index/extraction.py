@@ -106,7 +106,8 @@ def _add_contents(
 
     def token_spans(spans: Sequence[Sequence[tuple[int, int]]]) -> Array:
         flat = np.array([span for each in spans for span in each], np.int64).reshape(-1, 2)
-        return offsets.searchsorted(flat + np.repeat(firsts[:-1], list(map(len, spans)))[:, None])
+        flat += np.repeat(firsts[:-1], list(map(len, spans)))[:, None]
+        return offsets.searchsorted(flat)
 
     remarks = token_spans([s.parsed.comments + s.parsed.annotations for s in sources])
     opened, closed = (np.bincount(edge, minlength=len(numbers) + 1) for edge in remarks.T)

@@ -106,7 +106,8 @@ class View:
         return numbers
 
     def row(self, name: str, document: int) -> Array:
-        return self._segments[self._homes[document]].lists[name].row(self._rows[document])
+        segment: Segment = self._segments[self._homes[document]]
+        return segment.lists[name].row(self._rows[document])
 
     def rows(self, name: str) -> Ragged:
         """The named list of every document."""

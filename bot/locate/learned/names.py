@@ -46,7 +46,7 @@ class Names:
         keys = hashes(crc32(tokens[n].lower()) for n in chosen.tolist())
         found = self._look_up(keys, _DEFINITIONS)
         rarest = np.max([_scarcity(each.frequencies) for each in found.values()], axis=0)
-        kept = best(stress[chosen] * rarest, min(MOST_NAMES, np.count_nonzero(rarest)))
+        kept = best(stress[chosen] * rarest, min(MOST_NAMES, int(np.count_nonzero(rarest))))
         self.tokens = [tokens[n] for n in chosen[kept].tolist()]
         self.stress = stress[chosen][kept]
         self._keys = keys[kept]

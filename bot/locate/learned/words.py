@@ -1,5 +1,6 @@
 """The report's words: where each stands, how rare it is, and how each candidate matches it."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping
 from itertools import repeat
@@ -37,7 +38,7 @@ class Words:
         self.facts = {name: values[chosen][kept] for name, values in facts.items()}
         self._found = found.narrow(kept)
         self._fields = fields = np.ascontiguousarray(self._found.fields.T)
-        self._text = _in_text(fields.astype(np.float32))
+        self._text = _in_text(fields.astype(np.int16))
         self._named = self._found.where(fields[Field.DECLARED] | fields[Field.PATH])
 
     def signals(self) -> dict[str, Array]:
@@ -56,16 +57,16 @@ class Words:
 
     def features(self) -> dict[str, Array]:
         size, count, named = self._snapshot.size, len(self.keys), self._named
-        frequencies = self._found.frequencies
+        frequencies, highest_rarity = self._found.frequencies, math.log1p(2 * size)
 
         def rarity_in(field: Field) -> Array:
             holders = total_by(named.keys, named.fields[:, field] > 0, count)
-            return inverse_frequency(holders, size) / np.log1p(2 * size)
+            return inverse_frequency(holders, size) / highest_rarity
 
         repeats = total_by(self._found.keys, self._text, count) / np.maximum(frequencies, 1)
         return self.facts | {
             "weight": self.weights / 10,
-            "rarity": inverse_frequency(frequencies, size) / np.log1p(2 * size),
+            "rarity": inverse_frequency(frequencies, size) / highest_rarity,
             "files": np.log1p(frequencies) / 5,
             "declared_rarity": rarity_in(Field.DECLARED),
             "path_rarity": rarity_in(Field.PATH),
@@ -102,8 +103,8 @@ class Words:
 
 
 def _in_text(counts: Array) -> Array:
-    """A file's path counts as part of its text, as a Java file's package and class name do."""
-    total: Array = counts[Field.CODE] + counts[Field.COMMENTS] + counts[Field.PATH]
+    """A file's name counts as part of its text, as a Java file's does through its class."""
+    total: Array = counts[Field.CODE] + counts[Field.COMMENTS] + (counts[Field.PATH] & 2)
     return total
 
 
