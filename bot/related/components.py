@@ -137,7 +137,7 @@ def _term_signals(search: Search, has_vote: Array, prior: Array) -> dict[str, Ar
     lift = np.log(chances * (0.9 / prior) + 0.1)
     telling = np.maximum((chances * lift).sum(axis=1), 0)
     kinds = search.kinds[searched]
-    signals = {}
+    signals: dict[str, Array] = {}
     for name, chosen in (
         ("all", np.ones(len(kinds), bool)),
         ("title", kinds == Kind.TITLE),

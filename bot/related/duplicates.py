@@ -40,8 +40,9 @@ def duplicate_candidates(search: Search) -> Candidates:
 
 
 def _best_of_others(scores: Array) -> Array:
-    second, first = np.sort(np.append(scores, 0))[-2:]
-    return np.where(scores == first, second, first)
+    ordered = np.sort(np.append(scores, 0))
+    others: Array = ordered[-1 - (scores == ordered[-1])]
+    return others
 
 
 def _text_signals(search: Search, tickets: Array) -> dict[str, Array]:

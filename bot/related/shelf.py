@@ -26,7 +26,7 @@ class Shelf:
     def __init__(self, config: Config, project: ProjectConfig) -> None:
         self._project = project
         self._snapshots = Snapshots(config, project)
-        self._hold(Archive(), 0)
+        self._archive, self._version, self._saved = Archive(), 0, 0
 
     def current(self, connection: Connection) -> Archive:
         position = past.position(connection, self._project)

@@ -67,7 +67,7 @@ def _duplicate_example(project: Project, search: Search, luck: float) -> Iterato
         is_closest = similarity[found.tickets] >= max(similarity.max(), _CLOSER)
         is_right = np.isin(earlier, project.originals(ticket)) | (confirmed & is_closest)
         weight = 1 if is_telling else 1 / _SHARE_OF_DISTANT
-        is_known = is_right.any() or not project.lacks_link[ticket]
+        is_known = bool(is_right.any()) or not project.lacks_link[ticket]
         yield Example(project.name, found.signals, is_right, confirmed, weight, is_known)
 
 

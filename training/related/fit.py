@@ -66,7 +66,8 @@ def fit(examples: Sequence[Example]) -> Chooser:
         hidden.bias,
         torch.cat([output.weight[0], output.bias]),
     )
-    return Chooser(names, *(n.detach().double().numpy() for n in numbers), np.empty(0), np.empty(0))
+    arrays = [tensor.detach().double().numpy() for tensor in numbers]
+    return Chooser(names, *arrays, *[np.empty(0)] * 2)  # no thresholds yet
 
 
 def _padded(rows: Sequence[Array]) -> torch.Tensor:
