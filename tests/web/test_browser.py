@@ -139,6 +139,7 @@ def test_the_demo_serves_its_tickets_and_leaves_nothing_behind(page, tmp_path):
             expect(page.locator(".code .best").first).to_be_visible()
             go(page, "a")
             wait_until(lambda: list(tmp_path.glob("*/reports/triaged/*.json")), "the output")
+            page.close()  # Or it would complain of the server that is about to go.
         finally:
             demo.send_signal(signal.SIGINT)
     assert demo.returncode == 0
