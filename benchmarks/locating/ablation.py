@@ -9,6 +9,8 @@ import click
 import numpy as np
 
 from bot.locate.arrays import best
+from bot.locate.learned.evidence import stack
+from bot.locate.learned.rough import own_scores, with_neighbours
 from training.ranker.examples import Example
 from training.ranker.validation import cross_validate
 
@@ -29,7 +31,7 @@ GROUPS = {
 
 
 def ablate(examples: Sequence[Example]) -> None:
-    """The candidates and the rough score keep every signal, so each loss is a lower bound."""
+    """The candidates stay as every signal chose them, so each loss is understated."""
     baseline = held_out_mrr(examples)
     click.echo(f"MRR with every signal: {baseline:.3f}")
     for group, pattern in GROUPS.items():
@@ -45,7 +47,10 @@ def without(pattern: str, example: Example) -> Example:
         ]:
             inputs[table] = inputs[table].copy()
             inputs[table][dropped] = 0
-    return replace(example, inputs=inputs)
+    signals = dict(zip(example.columns["signals"], inputs["signals"].astype(float), strict=True))
+    own = own_scores(signals, signals["is_code"])
+    signals["rough"] = with_neighbours(own, signals, signals["is_test"])
+    return replace(example, inputs=inputs | {"signals": stack(signals).astype(np.float16)})
 
 
 def held_out_mrr(examples: Sequence[Example]) -> float:

@@ -19,10 +19,6 @@ from bot.onnx_session import open_session
 from training.ranker.examples import Example
 from training.ranker.network import INPUTS, Network
 
-NOT_CODE_PENALTY = 2.0
-"""The sets hold only source files. With this, build and config files get about the share of the
-probability that they have of the fixes."""
-
 _CALIBRATED_TOP = 10
 _CALIBRATION_KEY = "calibration"
 _AXES = {
@@ -67,7 +63,6 @@ class Ranker(nn.Module):
     def forward(self, *inputs: Tensor) -> tuple[Tensor, Tensor]:
         batch = [table[None] for table in inputs]
         scores = torch.cat([network(*batch) for network in self.networks]).mean(dim=0)
-        scores = scores - NOT_CODE_PENALTY * (1 - inputs[-1][0])
         slope, intercept = self.calibration
         return scores, torch.sigmoid(slope * _log_odds(scores) + intercept)
 

@@ -8,6 +8,9 @@ _HIDDEN = 64
 _DROPOUT = 0.15
 _HEAD_START = 2.0  # the network learns only what the rough score gets wrong
 _FOCUS = 3.0
+# The sets hold only source files. Without this, a build or config file, which has no functions and
+# a damped rough score, would hardly ever be listed. More begins to push fixed source files down.
+_NOT_CODE = 2.5
 
 
 def _beside_the_best(values: Tensor, is_code: Tensor) -> Tensor:
@@ -66,4 +69,4 @@ class Network(nn.Module):
         leaders = (_FOCUS * rough).softmax(dim=-1) @ hidden  # tells what kind of report this is
         hidden = hidden + self.context(torch.tanh(leaders))
         scores: Tensor = self.rest(hidden) + self.direct(features)
-        return scores.squeeze(-1) + _HEAD_START * rough[:, 0]
+        return scores.squeeze(-1) + (_HEAD_START * rough + _NOT_CODE * (1 - is_code))[:, 0]

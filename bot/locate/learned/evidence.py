@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bot.locate.arrays import Array, best, relative
+from bot.locate.arrays import Array, best
 from bot.locate.index.extraction import Field, Number
 from bot.locate.index.snapshot import Snapshot
 from bot.locate.learned.functions import Functions
@@ -14,6 +14,7 @@ from bot.locate.learned.messages import Messages
 from bot.locate.learned.names import Names
 from bot.locate.learned.neighbours import neighbour_signals, surrounding_signals
 from bot.locate.learned.places import frame_signals, quote_signals, reference_signals
+from bot.locate.learned.rough import own_scores, with_neighbours
 from bot.locate.learned.words import Words
 from bot.locate.query import Query
 from bot.locate.revision import Revision
@@ -21,34 +22,6 @@ from bot.locate.revision import Revision
 CANDIDATES = 128
 _HEADERS = (".h", ".hpp", ".hh", ".d.ts", ".pyi")
 _PACKAGE = re.compile(r"/(?:__init__|index|mod)\.")
-
-# The rough score only has to get the right file among the candidates.
-_AS_SHARE_OF_BEST = {
-    "text": 1.0,
-    "declared": 0.3,
-    "path": 0.3,
-    "commits": 0.3,
-    "best_commit": 0.2,
-}
-_AS_ROOT_OF_SHARE = {"changes_quarter": 0.25, "changes_years": 0.2, "changes_latest": 0.1}
-_UP_TO_ONE = {
-    "file_named": 0.3,
-    "type_named": 0.2,
-    "function_named": 0.2,
-    "frame": 0.4,
-    "in_trace": 0.2,
-    "path_in_prose": 0.3,
-    "file_name": 0.3,
-    "member": 0.2,
-    "literal": 0.15,
-    "cited_commit": 0.2,
-}
-_NEIGHBOURS = {
-    "used_by_best": 0.15,
-    "changed_with_best": 0.1,
-    "tested_by_best": 0.2,
-    "folder_best": 0.2,
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,10 +48,9 @@ def gather(query: Query, revision: Revision) -> Evidence:
         **messages.signals(),
         **revision.past.activity,
     }
-    rough = _rough_scores(signals, snapshot)
-    signals |= neighbour_signals(query, revision, rough)
-    rough += sum(weight * relative(signals[name]) for name, weight in _NEIGHBOURS.items())
-    rough *= 1 - 0.25 * snapshot.numbers[Number.IS_TEST]
+    own = own_scores(signals, snapshot.numbers[Number.IS_CODE])
+    signals |= neighbour_signals(query, revision, own)
+    rough = with_neighbours(own, signals, snapshot.numbers[Number.IS_TEST])
     candidates = best(rough, CANDIDATES)
     functions = Functions(words, snapshot, candidates)
     surroundings = surrounding_signals(snapshot, signals | {"rough": rough}, candidates)
@@ -93,19 +65,6 @@ def gather(query: Query, revision: Revision) -> Evidence:
         "signals": _describe(snapshot, candidates, rough) | signals | functions.signals(),
     }
     return Evidence(rough, candidates, tables, names, functions)
-
-
-def _rough_scores(signals: Mapping[str, Array], snapshot: Snapshot) -> Array:
-    """Change logs and build files match everything and change all the time, so they are damped."""
-    damping = 0.4 + 0.6 * snapshot.numbers[Number.IS_CODE]
-    scores = np.zeros(snapshot.size)
-    for name, weight in _AS_SHARE_OF_BEST.items():
-        scores += weight * relative(signals[name] * damping)
-    for name, weight in _AS_ROOT_OF_SHARE.items():
-        scores += weight * np.sqrt(relative(signals[name] * snapshot.numbers[Number.IS_CODE]))
-    for name, weight in _UP_TO_ONE.items():
-        scores += weight * np.minimum(signals[name], 1)
-    return scores
 
 
 def _describe(snapshot: Snapshot, candidates: Array, rough: Array) -> dict[str, Array]:

@@ -83,6 +83,11 @@ def test_source_comes_before_its_tests_and_config(folder):
     assert ranked(Locator(folder), "Restock sets the wrong quantity level")[0] == WAREHOUSE
 
 
+def test_a_config_file_comes_first_when_the_report_is_about_it(folder):
+    write(folder, {"conf/server.xml": '<Connector port="8080" timeout="20000"/>'})
+    assert ranked(Locator(folder), "server.xml sets the wrong timeout")[0] == "conf/server.xml"
+
+
 def test_a_clear_report_is_more_probable_than_a_vague_one(folder):
     locator = Locator(folder)
     clear = locator.locate(Report("TaxTable.levyFor divides by zero", JAVA_TRACE))[0]
