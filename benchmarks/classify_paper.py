@@ -40,17 +40,13 @@ def main(data: Path, plots: Path) -> None:
     plots.mkdir(parents=True, exist_ok=True)
     base = load_base_data(data)
     corpus = read_words(base.corpus, load_backend())
-    vectors = train_vectors(corpus)
-    scores = _compare(vectors, base.human)
-    plot_methods(scores, plots / "classifier-methods.png")
-
     random.Random(0).shuffle(corpus)
+    by_dimension = _by_dimension(corpus, base.human)
     by_size = _by_corpus_size(corpus, base.human)
+    scores = _compare(train_vectors(corpus), base.human)
     by_size[len(corpus)] = scores[STAGES[1].name]["CNN, SMOTE"]
-    experiments = {
-        "reports in the corpus": by_size,
-        "dimensions": _by_dimension(corpus, base.human),
-    }
+    plot_methods(scores, plots / "classifier-methods.png")
+    experiments = {"reports in the corpus": by_size, "dimensions": by_dimension}
     plot_experiments(experiments, plots / "classifier-vectors.png")
 
     card = Scorecard()

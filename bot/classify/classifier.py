@@ -35,7 +35,7 @@ class Classifier:
     ) -> None:
         """`precision` is the share of each class's labels that must be right.
 
-        By default that is 0.92 for bug and nonbug, and 0.8 for the classes below them.
+        By default that is 0.9 for bug, 0.94 for nonbug, and 0.8 for the classes below them.
         """
         self._bundle = model if isinstance(model, Bundle) else Bundle.load(Path(model or SHIPPED))
         self._backend = backend or load_backend()

@@ -16,7 +16,8 @@ _TRIES = 5
 _SHARE_OF_STRONGEST = 0.4
 _REACH = 2  # the network sees this many words to each side
 _LONGEST_WORD = 50
-_CLAUSE_END = re.compile(r"[\r\n]+|(?<=[.!?;]) +")
+_SHORT_CLAUSE = 9
+_CLAUSE_END = re.compile(r"[\n-\r\x1c-\x1e\x85\u2028\u2029]+|(?<=[.!?;]) +")
 _EDGE_PUNCTUATION = " \t.,;:!?*_#-\"'`"
 
 
@@ -89,6 +90,8 @@ def _peaks(pushes: NDArray[np.float32]) -> Iterator[tuple[float, int]]:
 
 def _span(clause: str, first: int, last: int) -> str | None:
     written = list(re.finditer(r"\S+", clause))
+    if len(written) <= _SHORT_CLAUSE and len(clause) <= 2 * _LONGEST_WORD:
+        first, last = 0, -1  # it reads better whole
     span = clause[written[first].start() : written[last].end()].strip(_EDGE_PUNCTUATION)
     return span if len(span) <= 2 * _LONGEST_WORD else None
 

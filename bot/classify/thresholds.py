@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from bot.errors import InputError
-from bot.taxonomy import LABELS, STAGES
+from bot.taxonomy import LABELS, NONBUG, STAGES
 
-_FIRST_STAGE_PRECISION = 0.92
-_DEEPER_PRECISION = 0.80
+# Together 0.92. A wrong "nonbug" costs more than a wrong "bug": it buries the report.
+_DEFAULT_PRECISION = dict.fromkeys(LABELS, 0.80) | {"bug": 0.90, NONBUG: 0.94}
 _CHILDREN = {stage.parent: stage.classes for stage in STAGES}
 
 
@@ -31,7 +31,7 @@ def thresholds_for(
         raise InputError(f"The target precision must be from 0.5 to below 1, not {precision:g}.")
     thresholds = {}
     for label in LABELS:
-        target = precision or (_DEEPER_PRECISION if "/" in label else _FIRST_STAGE_PRECISION)
+        target = precision or _DEFAULT_PRECISION[label]
         enough = [point.threshold for point in curves.get(label, ()) if point.assured >= target]
         if enough:
             thresholds[label] = min(enough)

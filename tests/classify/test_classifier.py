@@ -85,11 +85,12 @@ def test_the_reporters_type_moves_only_the_first_stage(classifier):
 
 def test_evidence_quotes_what_decided_the_label(classifier):
     report = Report(
-        "Trouble with the billing page",
+        "Billing page crashes",
         "We run version 4 at two sites. There is a **memory leak** in the renderer. Thanks a lot!",
     )
     [result] = classifier.classify([report])
     assert "memory leak" in result.evidence[0]
+    assert not any("Thanks" in phrase for phrase in result.evidence)
 
 
 def test_evidence_can_be_skipped(classifier):

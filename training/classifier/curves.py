@@ -14,6 +14,7 @@ _THRESHOLDS = (*(step / 100 for step in range(50, 100)), 0.995)
 _ONE_SIDED_90_PERCENT = 1.28
 _ENOUGH_HUMAN_LABELS = 200
 _ENOUGH_TO_OBJECT = 5
+_FEWEST_REPORTS = 20  # among so many thresholds, a short run of right answers is often luck
 _NO_THRESHOLDS = dict.fromkeys(LABELS, 0.0)
 
 _Prediction = tuple[Example, Mapping[str, float]]
@@ -41,7 +42,7 @@ def _curve(
             assured = min(assured, human.precision)
         point = CurvePoint(threshold, found.count, round(found.precision, 3), round(assured, 3))
         # No target would choose a threshold that assures no more than a lower one.
-        if point.assured > (curve[-1].assured if curve else 0):
+        if point.reports >= _FEWEST_REPORTS and point.assured > (curve[-1].assured if curve else 0):
             curve.append(point)
     return curve
 

@@ -61,7 +61,7 @@ _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 @click.option(
     "--teacher-reports",
     type=click.IntRange(min=0),
-    default=100_000,
+    default=57_500,
     show_default=True,
     help="How many corpus reports the teacher labels. With 0, no teacher is used or downloaded.",
 )
