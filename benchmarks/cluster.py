@@ -72,9 +72,12 @@ class _Bench:
     def throughput(self) -> str:
         with self._installed() as bot:
             one, two = pace.throughput(bot, self.reports, self._sample)
-        click.echo(f"tickets a second: {one:.1f} with one worker, {two:.1f} with two")
-        self.card.at_least("two workers over one", two / one, 1.6)
-        return f"{two:.1f} tickets a second with two workers"
+        for name, (rate, cpu, requests) in (("one worker", one), ("two workers", two)):
+            click.echo(
+                f"{name}: {rate:.1f} a second; a ticket: {cpu:.0f} ms of CPU, {requests:.1f} requests"
+            )
+        self.card.at_least("two workers over one", two.tickets_a_second / one.tickets_a_second, 1.6)
+        return f"{two.tickets_a_second:.1f} tickets a second with two workers"
 
     def latency(self) -> str:
         os.environ[pace.WEBHOOK_SECRET] = secrets.token_hex()

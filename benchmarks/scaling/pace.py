@@ -4,7 +4,7 @@ import os
 import statistics
 import time
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import psutil
 import requests
@@ -42,19 +42,30 @@ def overhead(bot: Any, servers: list[int], number: int) -> dict[str, tuple[float
     return figures
 
 
-def throughput(bot: Any, reports: Reports, number: int) -> list[float]:
-    """Tickets a second with one worker process, then with two."""
-    processes, rates = [Process(bot, None, "scheduler")], []
+class Pace(NamedTuple):
+    tickets_a_second: float
+    worker_cpu_milliseconds: float
+    """For each ticket, as are the requests."""
+    requests: float
+
+
+def throughput(bot: Any, reports: Reports, number: int) -> list[Pace]:
+    """With one worker process, then with two."""
+    scheduler, workers, paces = Process(bot, None, "scheduler"), [], []
     for count in (1, 2):
-        processes.append(start_worker(bot, None))
+        workers.append(start_worker(bot, None))
+        pids = [worker.running.pid for worker in workers]
         wait_until(lambda n=count: bot.log.count("working on") == n, "the worker", 900)
         drive(bot, repeated(reports, _WARM_UP * count))
-        began = time.monotonic()
+        began, cpu, asked = time.monotonic(), _cpu_seconds(pids), len(bot.site.requests)
         drive(bot, repeated(reports, number))
-        rates.append(number / (time.monotonic() - began))
-    for process in processes:
+        wall, cpu = time.monotonic() - began, _cpu_seconds(pids) - cpu
+        paces.append(
+            Pace(number / wall, 1000 * cpu / number, (len(bot.site.requests) - asked) / number)
+        )
+    for process in (scheduler, *workers):
         process.stop()
-    return rates
+    return paces
 
 
 def latency(bot: Any, reports: Reports, number: int) -> float:
@@ -99,7 +110,11 @@ def _due(bot: Any) -> bool:
 
 
 def _cpu_seconds(processes: list[int]) -> float:
-    return sum(sum(member.cpu_times()[:4]) for pid in processes for member in _family(pid))
+    total = 0.0
+    for member in (member for pid in processes for member in _family(pid)):
+        with suppress(psutil.NoSuchProcess):  # Its time is then its parent's.
+            total += sum(member.cpu_times()[:4])
+    return total
 
 
 def _family(pid: int) -> list[psutil.Process]:
