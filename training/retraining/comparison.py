@@ -109,6 +109,9 @@ class Comparison:
         tolerated = max(ratio(old.posted_wrongly, old.posted), _TOLERATED_SHARE_WRONG) * new.posted
         if new.posted_wrongly > max(old.posted_wrongly, tolerated + math.sqrt(tolerated)):
             return "it would post more wrong labels"
+        # Senseless labels can leave the likeliest classes as they were, and no confidence in any.
+        if new.posted - new.posted_wrongly < (old.posted - old.posted_wrongly) / 2:
+            return "it would post fewer than half as many right labels"
         return None
 
 

@@ -49,6 +49,11 @@ def test_a_candidate_that_only_speaks_up_more_when_wrong_is_refused():
     assert "more wrong labels" in objection(*groups, is_posted=(False, True))
 
 
+def test_a_candidate_that_falls_silent_is_refused():
+    groups = (40, "bbb"), (40, "nnn"), (5, "nbn")
+    assert "half as many right labels" in objection(*groups, is_posted=(True, False))
+
+
 def test_the_newest_labels_that_the_active_bundle_has_not_seen_are_held_back():
     labels = merged(Label(Report(f"Report {at}"), "bug", given_at=-at) for at in range(200))
     assert [each.given_at for each in hold_back(labels, set())] == list(range(-39, 1))
