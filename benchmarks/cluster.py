@@ -74,7 +74,7 @@ class _Bench:
             one, two = pace.throughput(bot, self.reports, self._sample)
         for name, (rate, cpu, requests) in (("one worker", one), ("two workers", two)):
             click.echo(
-                f"{name}: {rate:.1f} a second; a ticket: {cpu:.0f} ms of CPU, {requests:.1f} requests"
+                f"{name}: {rate:.1f} a second; each {cpu:.0f} ms of CPU, {requests:.1f} requests"
             )
         self.card.at_least("two workers over one", two.tickets_a_second / one.tickets_a_second, 1.6)
         return f"{two.tickets_a_second:.1f} tickets a second with two workers"
