@@ -47,7 +47,7 @@ def _project_mismatches(project: ProjectConfig, config: Config) -> Iterator[str]
     tracker = config.trackers.get(project.tracker)
     allowed = _AUDIENCES.get(tracker.kind) if tracker else None
     if allowed and project.comment.audience not in allowed:
-        yield f"comment.audience: this tracker has no such audience; use one of {', '.join(allowed)}"
+        yield f"comment.audience: no such audience on this tracker; use {', '.join(allowed)}"
 
 
 def _undefined(
