@@ -20,4 +20,4 @@ class Comment:
     """Plain text: trackers show every character as it is, and mention nobody."""
     links: tuple[str, ...] = ()
     """The URLs in the text that the bot made itself. Only these are marked up as links."""
-    audience: Audience = Audience()  # noqa: RUF009 (frozen)
+    audience: Audience = Audience()
