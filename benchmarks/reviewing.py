@@ -26,9 +26,15 @@ USERS: dict[str, tuple[accounts.Place, accounts.Role]] = {
     "quiet-admin": (("main", "QUIET"), "admin"),
     "reviewer": (("main", "SHOP"), "reviewer"),
 }
-_CLASSES = {
-    **{"bug/bohr": 40, "nonbug": 25, "bug": 12, None: 8, "bug/mandel": 4},
-    **{"bug/mandel/nam/tim": 6, "bug/mandel/arb/mem": 3, "bug/mandel/arb/log": 2},
+_CLASSES: dict[str | None, int] = {
+    "bug/bohr": 40,
+    "nonbug": 25,
+    "bug": 12,
+    None: 8,
+    "bug/mandel": 4,
+    "bug/mandel/nam/tim": 6,
+    "bug/mandel/arb/mem": 3,
+    "bug/mandel/arb/log": 2,
 }
 _YEAR = 364 * listing.DAY_SECONDS
 _BATCH = 2000

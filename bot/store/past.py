@@ -9,7 +9,17 @@ from collections.abc import Collection, Mapping, Sequence, Set
 from hashlib import blake2b
 from typing import Any
 
-from sqlalchemy import Connection, Executable, Result, bindparam, delete, insert, select, update
+from sqlalchemy import (
+    BindParameter,
+    Connection,
+    Executable,
+    Result,
+    bindparam,
+    delete,
+    insert,
+    select,
+    update,
+)
 
 from bot.config.projects import ProjectConfig
 from bot.store import mentions
@@ -28,8 +38,9 @@ from bot.ticket import Ticket
 
 _IDS_PER_QUERY = 500
 _past, _projects = past_tickets.c, past_projects.c
-_TRACKER, _PROJECT = bindparam("of_tracker"), bindparam("of_project")
-_IDS = bindparam("ids", expanding=True)
+_TRACKER: BindParameter[str] = bindparam("of_tracker")
+_PROJECT: BindParameter[str] = bindparam("of_project")
+_IDS: BindParameter[object] = bindparam("ids", expanding=True)
 _NAMED = (_projects.tracker == _TRACKER) & (_projects.name == _PROJECT)
 _IN_PROJECT = (_past.tracker == _TRACKER) & (_past.project == _PROJECT)
 _IS_NEWER = _IN_PROJECT & (_past.version > bindparam("after"))
@@ -38,10 +49,10 @@ _LISTED = (_past.tracker == _TRACKER) & _past.ticket_id.in_(_IDS)
 _POSITION = select(past_projects).where(_NAMED)
 _LOCK = select(_projects.version, NOW.label("now")).where(_NAMED).with_for_update()
 _ADVANCE = update(past_projects).where(_NAMED)
-_NEWER = select(_past["digest", "filed_at", "components", "terms"]).where(_IS_NEWER)
+_NEWER = select(*_past["digest", "filed_at", "components", "terms"]).where(_IS_NEWER)
 _NEWER_IN_ORDER = _NEWER.order_by(_past.filed_at)
 _SOME_NEWER = select(_past.id).where(_IS_NEWER).limit(bindparam("most"))
-_BY_DIGEST = select(_past["digest", "ticket_id"]).where(
+_BY_DIGEST = select(*_past["digest", "ticket_id"]).where(
     _past.tracker == _TRACKER, _past.digest.in_(_IDS)
 )
 _STORED = select(past_tickets).where(_LISTED)
