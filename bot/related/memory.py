@@ -45,14 +45,17 @@ class Memory:
     ) -> Verdict:
         """Adds the duplicates and the component, both checked against the tracker."""
         created, is_unsorted = ticket.report.created, project.related.is_unsorted(ticket.components)
+        archive = self.archive(project)
+        # An undated report comes after every ticket, even if the tracker's clock runs ahead.
+        now = int(archive.filed_at.max(initial=int(time.time())))
         entry = Entry(
             past.identity_of(ticket.id),
-            created.timestamp() if created else time.time(),
+            created.timestamp() if created else now,
             () if is_unsorted else ticket.components or (),
             _terms(ticket, verdict.files),
         )
         recheck = Recheck(self._database, client, project)
-        search = Search(self.archive(project), entry)
+        search = Search(archive, entry)
         # An export may give a ticket its key but not its id.
         itself = ticket.key, ticket.report.summary
         others = (d for d in self._duplicates(search, recheck) if (d.key, d.summary) != itself)
