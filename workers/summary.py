@@ -86,5 +86,5 @@ def _block(row: Record, writes: list[Record]) -> str:
     parts = [f"{_HEADINGS.get(write.state, write.state)}: {describe(write)}" for write in writes]
     if row.reason:
         parts.append(f"no comment: {row.reason}")
-    body = indent("\n".join(parts), "  ")
+    body = indent("\n".join(parts) or "nothing new to post", "  ")
     return f"{one_line(redact(f'{row.key}  {row.summary}'))}\n{body}\n\n"

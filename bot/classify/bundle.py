@@ -52,7 +52,9 @@ class Bundle:
                 f"{folder} is not a classifier bundle: {error.filename}: {error.strerror}."
             ) from error
         except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise InputError(f"{folder / MANIFEST} is damaged: {error!r}.") from error
+            raise InputError(
+                f"{folder / MANIFEST} is damaged ({error!r}): copy the bundle again."
+            ) from error
 
     def save(self, folder: Path) -> None:
         """The manifest goes last, so a folder that was only partly written does not load."""

@@ -16,6 +16,7 @@ from bot.errors import InputError
 from bot.exports import BadRow, read_rows
 from bot.printable import one_line
 from bot.report import Report
+from bot.taxonomy import NONBUG
 from bot.text.backend import TextBackend, load_backend
 from bot.ticket import Ticket
 from bot.verdict import Classification, Verdict
@@ -62,12 +63,19 @@ def answer(request: Request) -> bool:
     _check(request)
     analysis = _Analysis(request)
     write = writer(request.output_format)
-    all_answered = True
+    all_answered, reports, unranked = True, 0, 0
     for place, result in analysis.results():
         write(result)
+        reports += 1
+        label = result.classification and result.classification.label
+        unranked += result.files == () and label != NONBUG
         if result.error is not None:
             all_answered = False
             click.echo(one_line(f"{place}: {result.error}"), err=True)
+    if not reports:
+        click.echo("The input holds no reports.", err=True)
+    if unranked and request.repo:
+        click.echo(f"{request.repo} has no source files to rank, or none is included.", err=True)
     return all_answered
 
 

@@ -12,7 +12,6 @@ from bot.report import Report
 from bot.ticket import Ticket
 
 _WHITEBOARD_TAG = re.compile(r"\[([^\[\]]++)\]")
-_REQUEST_SEVERITIES = frozenset({"enhancement", "wishlist"})
 
 
 def ticket_from_bugzilla(bug: Mapping[str, Any]) -> Ticket:
@@ -48,8 +47,11 @@ def whiteboard_tags(whiteboard: str) -> list[str]:
 
 
 def type_from_severity(severity: str | None) -> str | None:
-    """Stock Bugzilla has no type: a request is filed under a severity of its own."""
-    return "enhancement" if (severity or "").lower() in _REQUEST_SEVERITIES else None
+    """Stock Bugzilla has no type: a request is filed under a severity of its own.
+
+    The severity "enhancement" shows nothing by itself: out of the box, it is every bug's default.
+    """
+    return "enhancement" if (severity or "").lower() == "wishlist" else None
 
 
 def _description(fields: Fields) -> str:

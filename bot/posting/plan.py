@@ -18,7 +18,7 @@ from bot.verdict import Suspect, Verdict
 
 _LIKELY_FILE = 0.15
 """Unless the best file is this likely, the comment lists none."""
-_POSSIBLE_FILE = 0.02
+_POSSIBLE_FILE = 0.05
 _SURE_FILE = 0.5
 """A file this likely is worth a comment even when the class is not known."""
 _BUG_TYPES = frozenset({"bug", "defect"})

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection
 
-from sqlalchemy import Connection, Table, func, select
+from sqlalchemy import ColumnElement, Connection, Table, func, select
 
 from bot.store.clock import NOW
 from bot.store.tables import Record, TicketState, WriteState, outbox, tickets, verdicts
@@ -27,22 +27,29 @@ def analyzed_after(connection: Connection, verdict_id: int) -> list[Record]:
 
 
 def sent_since(connection: Connection, trackers: Collection[str], since: float) -> Counter[str]:
-    """By kind of write."""
-    return _tally(connection, outbox, "kind", trackers, WriteState.SENT, since)
+    """By kind of write. One that needed no request has a reason, and does not count."""
+    sent = (outbox.c.state == WriteState.SENT) & outbox.c.reason.is_(None)
+    return _tally(connection, outbox, "kind", trackers, sent, since)
 
 
 def skipped_since(connection: Connection, trackers: Collection[str], since: float) -> Counter[str]:
     """By reason."""
-    return _tally(connection, tickets, "reason", trackers, TicketState.SKIPPED, since)
+    skipped = tickets.c.state == TicketState.SKIPPED
+    return _tally(connection, tickets, "reason", trackers, skipped, since)
 
 
 def _tally(
-    connection: Connection, table: Table, by: str, names: Collection[str], state: str, since: float
+    connection: Connection,
+    table: Table,
+    by: str,
+    names: Collection[str],
+    ended: ColumnElement[bool],
+    since: float,
 ) -> Counter[str]:
     row = table.c
     query = (
         select(row[by], func.count())
-        .where(row.tracker.in_(names), row.state == state, row.finished_at >= since)
+        .where(row.tracker.in_(names), ended, row.finished_at >= since)
         .group_by(row[by])
     )
     return Counter({value: number for value, number in connection.execute(query)})  # noqa: C416

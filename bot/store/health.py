@@ -88,7 +88,7 @@ def overrides(connection: Connection, tracker: str) -> list[Record]:
     # A subquery, where a join would tempt PostgreSQL to read every verdict.
     by_model = (verdicts.c.id == outbox.c.verdict_id) & verdicts.c.corrected_by.is_(None)
     label = select(verdicts.c.label).where(by_model).scalar_subquery().label("label")
-    latest = (
+    writes = (
         select(outbox.c.ticket, label)
         .where(outbox.c.tracker == tracker, outbox.c.state == WriteState.SENT)
         .where(outbox.c.kind == WriteKind.LABELS)
@@ -97,6 +97,7 @@ def overrides(connection: Connection, tracker: str) -> list[Record]:
         .subquery()
     )
     denial = ~feedback.c.applies & ~feedback.c.by_automation
+    latest = select(writes).distinct().subquery()  # a backfill writes a ticket's labels again
     of_its_lineage = (feedback.c.ticket == latest.c.ticket) & latest.c.label.startswith(
         feedback.c.label
     )

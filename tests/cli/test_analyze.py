@@ -146,3 +146,8 @@ def test_help_loads_no_heavy_library():
     shown = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
     assert "classify" in shown
     assert shown.endswith("set()\n")
+
+
+def test_an_empty_answer_says_why(tmp_path):
+    assert "no reports" in run("classify", stdin="").stderr
+    assert "no source files" in run("locate", "--repo", tmp_path, "--summary", "Crash").stderr

@@ -32,7 +32,7 @@ BUG = Ticket(
 BUG_JSON = {
     **{"id": 7, "summary": "Cart & tax", "product": "Shop", "component": "Cart", "version": "2.0"},
     **{"creation_time": "2024-01-31T10:00:00Z", "last_change_time": "2024-02-01T10:00:00Z"},
-    **{"creator": "ada", "assigned_to": "bo", "severity": "enhancement", "groups": ["security"]},
+    **{"creator": "ada", "assigned_to": "bo", "severity": "wishlist", "groups": ["security"]},
     **{"keywords": ["perf", "hang"], "whiteboard": "see [needs test]", "is_open": False},
     **{"resolution": "DUPLICATE", "dupe_of": 3},
     "comments": [{"count": 0, "text": "It hangs.\nOften."}, {"count": 1, "text": "Me too"}],
@@ -44,7 +44,7 @@ BUG_XML = """<?xml version="1.0" encoding="UTF-8"?>
 <product>Shop</product><component>Cart</component><version>2.0</version>
 <bug_status>RESOLVED</bug_status><resolution>DUPLICATE</resolution><dup_id>3</dup_id>
 <keywords>perf, hang</keywords><status_whiteboard>see [needs test]</status_whiteboard>
-<bug_severity>enhancement</bug_severity><group id="1">security</group>
+<bug_severity>wishlist</bug_severity><group id="1">security</group>
 <reporter name="Ada">ada</reporter><assigned_to name="Bo">bo</assigned_to>
 <long_desc isprivate="0"><comment_count>0</comment_count><thetext>It\x07 hangs.&#27;
 Often.</thetext></long_desc><long_desc isprivate="0"><thetext>Me too</thetext></long_desc>
@@ -52,7 +52,7 @@ Often.</thetext></long_desc><long_desc isprivate="0"><thetext>Me too</thetext></
 BUG_CSV = """bug_id,"short_desc","product","component","version","reporter","assigned_to",\
 "keywords","status_whiteboard","opendate","changeddate","resolution","bug_severity"
 7,"Cart & tax","Shop","Cart","2.0","ada","bo","perf, hang","see [needs test]",\
-"2024-01-31 10:00:00","2024-02-01 10:00:00","DUPLICATE","enhancement"
+"2024-01-31 10:00:00","2024-02-01 10:00:00","DUPLICATE","wishlist"
 """
 
 DESCRIPTION = "It hangs.\n```\nif a < b:\n  wait()\n```"

@@ -62,6 +62,7 @@ class Bugzilla(Site):
 
     def __init__(self, tls=None):
         self.keywords = set(KEYWORDS)
+        self.default_severity = "normal"
         self.is_insider = self.uses_whiteboard = True
         super().__init__(tls)
         self.own_settings = {"kind": "bugzilla", "login": self.bot}
@@ -109,7 +110,12 @@ class Bugzilla(Site):
             "time": {"db_time": _time(self.now()), "web_time": _time(self.now())},
             "valid_login": {"result": request.get("login") == self.bot},
             "user": {"users": [{"name": self.bot, "groups": groups}] * (asked == self.bot)},
-            "parameters": {"parameters": {"usestatuswhiteboard": f"{self.uses_whiteboard:d}"}},
+            "parameters": {
+                "parameters": {
+                    "usestatuswhiteboard": f"{self.uses_whiteboard:d}",
+                    "defaultseverity": self.default_severity,
+                }
+            },
         }[what]
 
     def _get_products(self, request):

@@ -25,7 +25,7 @@ def explain(evidence: Evidence, candidate: int, named_function: str | None) -> t
     file_is_named = has("file_name", 0.5) or has("path_in_prose", 0.5) or is_named("file")
     facts = {
         "in the stack trace": has("in_trace", 0.3),
-        "named in the report": file_is_named,
+        "its name is in the report": file_is_named,
         "defines a type that the report names": is_named("type") and not file_is_named,
         f"defines {named_function}, which the report names": named_function is not None,
         "holds a message that the report quotes": has("literal", 1.5),

@@ -4,7 +4,7 @@ import base64
 import re
 from collections.abc import Collection, Iterator
 from datetime import UTC, datetime
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from bot.comment import Comment
@@ -89,7 +89,7 @@ class BugzillaTracker:
             self._products[project] = self._product(project)["name"]
         # A short page proves nothing: the server may have a lower cap of its own.
         while bugs := self._page(self._products[project], since, last):
-            yield [bug.get_raw_data() for bug in bugs]
+            yield [self._typed(bug.get_raw_data()) for bug in bugs]
             last = bugs[-1].id
 
     def _page(self, product: str, since: datetime, after: int) -> Any:
@@ -105,8 +105,18 @@ class BugzillaTracker:
         return self.client.call(lambda api: api.query(query))
 
     def read(self, ticket_id: str) -> Ticket:
-        bug = self._bug(ticket_id, _BUG_FIELDS)
+        bug = self._typed(self._bug(ticket_id, _BUG_FIELDS))
         return records.ticket(bug, self._comments(str(bug["id"])))
+
+    def _typed(self, bug: dict[str, Any]) -> dict[str, Any]:
+        """The severity "enhancement" is a type only where a reporter had to choose it."""
+        is_request = "type" not in bug and bug.get("severity") == "enhancement"
+        return bug | {"type": "enhancement"} if is_request and self._requests_are_chosen else bug
+
+    @cached_property
+    def _requests_are_chosen(self) -> bool:
+        parameters = self.client.request("GET", "parameters")["parameters"]
+        return bool(parameters.get("defaultseverity", "enhancement") != "enhancement")
 
     def read_additions(self, ticket: Ticket) -> str:
         listing = self.client.call(lambda api: api.get_attachments(ticket.id, None, None, "data"))

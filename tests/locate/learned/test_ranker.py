@@ -41,7 +41,7 @@ TypeError: unsupported operand"""
         (
             "See https://code.example/blob/main/tools/ledger/export.py#L4",
             EXPORT,
-            "named in the report",
+            "its name is in the report",
         ),
         ("Calling GRANDTOTAL() twice does it", CART, "defines grandTotal, which the report names"),
     ],

@@ -83,3 +83,10 @@ def test_a_correction_supersedes_pending_writes_and_outlasts_edits(bot):
     assert bot.states() == ["cancelled", "cancelled", "sent", "sent"]
     assert bot.site.labels(ticket) == RACE
     assert [row.label for row in bot.rows(feedback, applies=True)] == ["bug/mandel/nam/tim"]
+
+
+def test_a_repeated_backfill_counts_neither_as_a_write_nor_towards_the_override_rate(bot):
+    bot.triaged()
+    bot.command("backfill", "--since", "1d")
+    assert "Posted labels on 0 tickets and 0 comments." in bot.command("run", "--once")
+    assert "0 of 1 (0%)" in bot.command("status")
