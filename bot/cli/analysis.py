@@ -136,12 +136,10 @@ class _Analysis:
 
     def _ticket_result(self, reference: str) -> Result:
         from bot.lookup import look_up
-        from bot.triage import Triager
 
         ticket, project = look_up(reference, self._analyst.config)
-        finder = self._locator or self._analyst.file_finder(ticket, project)
         report = replace(ticket.report, revision=self._request.rev)
-        verdict = Triager(finder, self._triager.classifier).triage(report, top=self._request.top)
+        verdict = self._triager_for(ticket, project).triage(report, top=self._request.top)
         return self._triaged(ticket, verdict, project)
 
     def _classified(self, reports: Sequence[Report]) -> Sequence[Classification | None]:
@@ -159,16 +157,25 @@ class _Analysis:
                 assert self._locator
                 files = self._locator.locate(report, top=request.top)
                 return Result(report.id, report.summary, files=files)
-            verdict = self._triager.add_files(report, classification, top=request.top)
+            project = self._consultant.project_of(ticket) if self._uses_config else None
+            verdict = self._triager_for(ticket, project).add_files(
+                report, classification, top=request.top
+            )
         except InputError as error:
             if ticket.report.revision is None:
                 raise
             return Result(report.id, error=str(error))
-        return self._triaged(ticket, verdict)
+        return self._triaged(ticket, verdict, project)
 
-    def _triaged(
-        self, ticket: Ticket, verdict: Verdict, project: "ProjectConfig | None" = None
-    ) -> Result:
+    def _triager_for(self, ticket: Ticket, project: "ProjectConfig | None") -> "Triager":
+        """Without --repo, a project's own repositories are searched."""
+        from bot.triage import Triager
+
+        if self._locator or project is None:
+            return self._triager
+        return Triager(self._analyst.file_finder(ticket, project), self._triager.classifier)
+
+    def _triaged(self, ticket: Ticket, verdict: Verdict, project: "ProjectConfig | None") -> Result:
         if self._uses_config:
             verdict = self._consultant.advise(ticket, verdict, project)
         return Result.of(ticket.report, verdict)

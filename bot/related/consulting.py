@@ -32,7 +32,7 @@ class Consultant:
             raise InputError(f"the config has no project {project_name}")
 
     def advise(self, ticket: Ticket, verdict: Verdict, project: ProjectConfig | None) -> Verdict:
-        project = project or self._project_of(ticket)
+        project = project or self.project_of(ticket)
         if project is None or (client := self._client(project)) is None:
             return verdict
         try:
@@ -42,7 +42,7 @@ class Consultant:
             self._warn(f"the tracker must confirm them, but {error}")
             return verdict
 
-    def _project_of(self, ticket: Ticket) -> ProjectConfig | None:
+    def project_of(self, ticket: Ticket) -> ProjectConfig | None:
         named = [project for project in self._projects if project.holds(ticket)]
         candidates = named or self._projects
         if len(candidates) > 1:

@@ -130,6 +130,7 @@ def test_triage_reads_a_ticket_by_key_or_url_and_writes_nothing(kind, repo, tmp_
         by_key, by_url = rows_of(result)
         assert by_key == by_url
         assert by_key["files"][0]["path"] == "pool.py"
+        assert "pool.py" in run("triage", "--summary", LEAK["summary"], "-c", config).stdout
         assert site.writes == 0
 
 
