@@ -13,9 +13,8 @@ class RelatedConfig(Section):
     component_precision: float = Field(default=0.9, ge=0.5, lt=1)
     set_component: bool = False
     catch_all: tuple[str, ...] = ("General", "Other", "Unspecified", "Untriaged")
-    in_comment: frozenset[Literal["duplicates", "component", "people"]] = frozenset(
-        {"duplicates", "component"}
-    )
+    in_comment: frozenset[Literal["duplicates", "component", "people"]] = frozenset({"component"})
+    """Duplicates are wrong too often to be named in public unasked."""
 
     def is_unsorted(self, components: tuple[str, ...] | None) -> bool:
         """Whether these are no components, or only catch-alls."""

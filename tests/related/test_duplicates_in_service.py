@@ -8,6 +8,14 @@ from bot.store import decisions, tables
 from bot.store.contents import digest
 from tests.related.history import ORIGINAL, REPEAT, file_everyday
 
+OPT_IN = 'related.in_comment = ["duplicates"]'
+
+
+@pytest.fixture(autouse=True)
+def _opted_in(request):
+    for name in {"bot", "local_bot"} & set(request.fixturenames):
+        request.getfixturevalue(name).configure(project=OPT_IN)
+
 
 def file_original(bot, **fields):
     return bot.site.file(*ORIGINAL, created=bot.site.now() - timedelta(days=3), **fields)
@@ -161,7 +169,7 @@ def test_a_ticket_forgotten_during_an_analysis_is_not_stored_with_it(local_bot):
 
 def test_a_restricted_ticket_that_the_bot_may_triage_is_still_not_remembered(local_bot):
     local_bot.site.sees_restricted = True
-    local_bot.configure(project="include_restricted = true")
+    local_bot.configure(project=f"include_restricted = true\n{OPT_IN}")
     secret = local_bot.triaged(*ORIGINAL, restricted=True)
     assert local_bot.site.labels(secret)
     assert remembered(local_bot) == set()
@@ -183,6 +191,14 @@ def test_triage_shows_duplicates_for_a_ticket_and_for_a_text(bot):
     table = bot.command("triage", "--summary", REPEAT[0], "--description", REPEAT[1])
     assert f"likely duplicate of {original}" in table
     assert "duplicates" not in triage(bot, original)
+
+
+def test_a_comment_names_no_duplicate_by_default(local_bot):
+    local_bot.configure(project="")
+    synced(local_bot)
+    ticket = local_bot.triaged(*REPEAT)
+    assert triage(local_bot, ticket)["duplicates"]
+    assert "duplicate" not in comment_on(local_bot, ticket)
 
 
 class TestSnapshots:
