@@ -176,7 +176,7 @@ class _Analysis:
         return Triager(self._analyst.file_finder(ticket, project), self._triager.classifier)
 
     def _triaged(self, ticket: Ticket, verdict: Verdict, project: "ProjectConfig | None") -> Result:
-        if self._uses_config:
+        if project:
             verdict = self._consultant.advise(ticket, verdict, project)
         return Result.of(ticket.report, verdict)
 

@@ -31,9 +31,8 @@ class Consultant:
         if project_name and not self._projects:
             raise InputError(f"the config has no project {project_name}")
 
-    def advise(self, ticket: Ticket, verdict: Verdict, project: ProjectConfig | None) -> Verdict:
-        project = project or self.project_of(ticket)
-        if project is None or (client := self._client(project)) is None:
+    def advise(self, ticket: Ticket, verdict: Verdict, project: ProjectConfig) -> Verdict:
+        if (client := self._client(project)) is None:
             return verdict
         try:
             return self._memory.advise(ticket, verdict, project, client)
