@@ -4,31 +4,31 @@ from importlib import import_module
 
 import click
 
-NAMES = (
-    "classify",
-    "classify-paper",
-    "cluster",
-    "faults",
-    "interfaces",
-    "locate",
-    "locate-component",
-    "locate-paper",
-    "locate-speed",
-    "related",
-    "retrain",
-    "review",
-    "text",
-)
+MODULES = {
+    "classify": "classify.command",
+    "classify-paper": "classify.paper",
+    "cluster": "service.cluster",
+    "faults": "service.faults",
+    "interfaces": "interfaces.command",
+    "locate": "locate.accuracy",
+    "locate-component": "locate.component",
+    "locate-paper": "locate.paper",
+    "locate-speed": "locate.speed",
+    "related": "related.command",
+    "retrain": "retrain",
+    "review": "review.command",
+    "text": "text",
+}
 
 
 class _Benchmarks(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(NAMES)
+        return list(MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in NAMES:
+        if cmd_name not in MODULES:
             return None
-        command: click.Command = import_module(f"benchmarks.{cmd_name.replace('-', '_')}").main
+        command: click.Command = import_module(f"benchmarks.{MODULES[cmd_name]}").main
         return command
 
 

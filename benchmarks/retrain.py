@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 import click
 
 from benchmarks.harness import Scorecard, benchmark
-from benchmarks.locating.command import MANDELBOT
+from benchmarks.locate.command import MANDELBOT
 from bot.classify import Classifier
 from bot.classify.bundle import SHIPPED, Bundle
 from bot.config.settings import ClassifierConfig, Config

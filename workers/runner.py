@@ -4,8 +4,8 @@ import logging
 import threading
 from collections.abc import Callable, Iterator
 
+from bot.display import progress
 from bot.errors import ConfigError, MandelbotError
-from bot.progress import progress
 from bot.store.work import ledger, outbox
 from bot.store.work.leases import Queue
 from workers.jobs.analyze import analyze

@@ -16,8 +16,8 @@ from bot.trackers import connect
 from bot.trackers.protocol import Tracker
 
 if TYPE_CHECKING:
-    from bot.related.memory import Memory
-    from bot.services import Analyst
+    from bot.project_triage import Analyst
+    from bot.suggestions.suggester import Memory
 
 
 class Runtime:
@@ -41,7 +41,9 @@ class Runtime:
 
     @cached_property
     def analyst(self) -> "Analyst":
-        from bot.services import Analyst  # Schedulers and publishers never pay for this import.
+        from bot.project_triage import (
+            Analyst,  # Schedulers and publishers never pay for this import.
+        )
 
         return Analyst(self.config, self._promoted)
 
@@ -56,7 +58,7 @@ class Runtime:
 
     @cached_property
     def memory(self) -> "Memory":
-        from bot.related.memory import Memory
+        from bot.suggestions.suggester import Memory
 
         return Memory(self.config, self.database)
 

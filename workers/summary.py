@@ -3,8 +3,7 @@
 from collections import Counter
 from textwrap import indent
 
-from bot.printable import one_line
-from bot.quantities import count
+from bot.display import count, one_line
 from bot.redaction import redact
 from bot.store.overview import activity, health
 from bot.store.overview.notices import notices

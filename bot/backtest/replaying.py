@@ -7,18 +7,18 @@ from enum import StrEnum
 from operator import attrgetter, itemgetter
 
 from bot.config.projects import ProjectConfig
+from bot.display import progress
 from bot.errors import InputError
 from bot.locate import Locator
 from bot.locate.selection import is_code
-from bot.posting.plan import listed_files, plan
+from bot.posting.proposal import listed_files, propose
 from bot.posting.skip import skip_reason
-from bot.progress import progress
+from bot.project_triage import Analyst
 from bot.replay.bm25 import bm25_ranking
 from bot.replay.history import filed_at
 from bot.replay.linking import Link, Place, link, repositories_of
 from bot.replay.timeline import Timeline, timelines
 from bot.report import Report
-from bot.services import Analyst
 from bot.taxonomy import NONBUG
 from bot.ticket import Ticket, means_fixed
 from bot.verdict import Classification, Suspect, Verdict
@@ -150,7 +150,7 @@ class _Replayer:
 
     def _posted(self, ticket: Ticket, verdict: Verdict) -> tuple[Suspect, ...]:
         settings = self._project, self._analyst.config
-        is_silent = plan(ticket, verdict, *settings).comment is None
+        is_silent = propose(ticket, verdict, *settings).comment is None
         return () if is_silent else tuple(listed_files(verdict.files, *settings))
 
     def _locator(self, name: str) -> Locator:

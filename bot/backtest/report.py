@@ -9,7 +9,7 @@ from bot import charts
 from bot.backtest.findings import Findings
 from bot.backtest.replaying import DEPTH, Ending
 from bot.config.projects import ProjectConfig
-from bot.quantities import count
+from bot.display import count
 from bot.redaction import redact
 
 _TEMPLATES = Path(__file__).with_name("templates")

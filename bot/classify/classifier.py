@@ -9,9 +9,9 @@ from typing import Any
 from bot.classify.bundle import GRAPH, SHIPPED, Bundle
 from bot.classify.evidence import Explainer
 from bot.classify.inputs import batches_by_length, encode, graph_inputs
+from bot.classify.report_words import Words, read_words
 from bot.classify.thresholds import choose_label, thresholds_for
 from bot.classify.vocabulary import Vocabulary
-from bot.classify.words import Words, read_words
 from bot.errors import InputError
 from bot.onnx_session import open_session
 from bot.report import Report

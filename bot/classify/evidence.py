@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from bot.classify.words import DESCRIPTION_CHARACTERS, SUMMARY_CHARACTERS, Words
+from bot.classify.report_words import DESCRIPTION_CHARACTERS, SUMMARY_CHARACTERS, Words
 from bot.report import Report
 from bot.text.backend import load_backend
 from bot.text.words import LINKING_WORDS

@@ -7,8 +7,8 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
+from bot.classify.report_words import Words
 from bot.classify.vocabulary import PADDING, Vocabulary, heading_row
-from bot.classify.words import Words
 
 
 class FiledAs(IntEnum):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from bot.cli.options import config_option
-from bot.cli.steering import (
+from bot.cli.service_options import (
     WHO_DOES_IT,
     chosen_trackers,
     find_ticket,
@@ -15,7 +15,7 @@ from bot.cli.steering import (
     recorded,
     tracker_option,
 )
-from bot.printable import one_line
+from bot.display import one_line
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection

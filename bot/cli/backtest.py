@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 import click
 
 from bot.cli.options import config_option
-from bot.cli.steering import chosen_projects, past_moment, project_option, tracker_option
+from bot.cli.service_options import chosen_projects, past_moment, project_option, tracker_option
 from bot.errors import InputError, MandelbotError
 from bot.files import replacing
 
 if TYPE_CHECKING:
     from bot.config.projects import ProjectConfig
-    from bot.services import Analyst
+    from bot.project_triage import Analyst
 
 
 @click.command()
@@ -101,7 +101,7 @@ def _configured(
     config_path: Path, tracker: str | None, name: str | None
 ) -> tuple["Analyst", "ProjectConfig"]:
     from bot.config.loading import load_config
-    from bot.services import Analyst
+    from bot.project_triage import Analyst
     from bot.store.learning.unpacking import promoted_folder
 
     config = load_config(config_path)
@@ -118,7 +118,7 @@ def _without_config(
     from bot.config.settings import Config
     from bot.locate.selection import Selection
     from bot.locate.trees import GitTree, open_tree
-    from bot.services import Analyst
+    from bot.project_triage import Analyst
 
     names = [name] if name else sorted(filter(None, exported))
     if len(names) > 1:

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from bot.cli.options import config_option
-from bot.cli.steering import (
+from bot.cli.service_options import (
     WHO_DOES_IT,
     chosen_projects,
     chosen_trackers,
@@ -18,8 +18,7 @@ from bot.cli.steering import (
     since_option,
     tracker_option,
 )
-from bot.printable import one_line
-from bot.quantities import count
+from bot.display import count, one_line
 
 _LISTED = 50
 

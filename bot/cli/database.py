@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from bot.cli.options import config_option
-from bot.cli.steering import opened, past_moment
+from bot.cli.service_options import opened, past_moment
 from bot.errors import InputError
 
 
@@ -27,11 +27,11 @@ def database() -> None:
 )
 def prune(config_path: Path, before: datetime) -> None:
     """Erase the text and verdicts of old tickets. What was posted stays on record."""
-    from bot.quantities import count
-    from bot.store import upkeep
+    from bot.display import count
+    from bot.store import maintenance
 
     with opened(config_path) as (_, store):
-        click.echo(f"Pruned {count(upkeep.prune(store, before.timestamp()), 'ticket')}.")
+        click.echo(f"Pruned {count(maintenance.prune(store, before.timestamp()), 'ticket')}.")
 
 
 @database.command()
@@ -40,7 +40,7 @@ def move(config_path: Path) -> None:
     """Copy the state folder's SQLite file, whole, into the config's empty PostgreSQL database."""
     from contextlib import closing
 
-    from bot.store import upkeep
+    from bot.store import maintenance
     from bot.store.database import Database, default_url
 
     with opened(config_path) as (config, target):
@@ -50,6 +50,6 @@ def move(config_path: Path) -> None:
         if not Path(url.database or "").exists():
             raise InputError(f"there is nothing to move: {url.database} does not exist")
         with closing(Database(url)) as source:
-            copied = upkeep.move(source, target)
+            copied = maintenance.move(source, target)
     click.echo(f"Copied {sum(copied.values()):,} rows, {copied['tickets']:,} of them tickets.")
     click.echo(f"{url.database} is now paused, and can be deleted.")

@@ -17,8 +17,8 @@ def doctor(config_path: Path) -> None:
     Writes nothing to a tracker. Exits 1 if a check fails.
     """
     from bot.config.loading import load_config
+    from bot.display import one_line
     from bot.errors import MandelbotError
-    from bot.printable import one_line
     from bot.setup.checkup import check_up
 
     failures = 0

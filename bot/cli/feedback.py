@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 
 from bot.cli.options import config_option
-from bot.cli.steering import opened, operator, past_moment
+from bot.cli.service_options import opened, operator, past_moment
+from bot.display import one_line
 from bot.errors import InputError
-from bot.printable import one_line
 
 
 @click.group()
@@ -22,7 +22,7 @@ def feedback() -> None:
 def list_feedback(limit: int, config_path: Path) -> None:
     """Show the newest feedback, and why any of it teaches nothing."""
     from bot.store.learning import lessons
-    from bot.store.places import places_of
+    from bot.store.project_keys import places_of
 
     with opened(config_path) as (config, database), database.connect() as connection:
         given = lessons.recent(connection, places_of(config.projects), limit=limit)
@@ -47,7 +47,7 @@ def retract(
 ) -> None:
     """Keep feedback out of every later training and comparison."""
     from bot.store.learning import lessons
-    from bot.store.places import places_of
+    from bot.store.project_keys import places_of
 
     if not ids and not author:
         raise click.UsageError("give ids from `mandelbot feedback list`, or --author")

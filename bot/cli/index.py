@@ -43,7 +43,7 @@ def index(
 def _index_configured(config_path: Path) -> None:
     from bot.config.loading import load_config
     from bot.errors import ConfigError
-    from bot.services import Analyst
+    from bot.project_triage import Analyst
 
     codebases = Analyst(load_config(config_path)).codebases
     if not codebases:

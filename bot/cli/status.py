@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 import click
 
 from bot.cli.options import config_option
-from bot.cli.steering import opened
-from bot.printable import one_line
+from bot.cli.service_options import opened
+from bot.display import one_line
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
 
     from bot.config.settings import Config
     from bot.store.overview.health import Health, TrackerHealth
-    from bot.store.places import Places
+    from bot.store.project_keys import Places
 
 _PARKED_SHOWN = 20
 
@@ -29,7 +29,7 @@ def status(config_path: Path) -> None:
     """
     from bot.store.overview import health
     from bot.store.overview.notices import notices
-    from bot.store.places import places_of
+    from bot.store.project_keys import places_of
 
     with opened(config_path) as (config, database), database.connect() as connection:
         whole = health.check(connection, config)
@@ -45,7 +45,7 @@ def status(config_path: Path) -> None:
 
 
 def _progress(tracker: "TrackerHealth", whole: "Health", config: "Config") -> Iterator[str]:
-    from bot.quantities import duration
+    from bot.display import duration
 
     def ago(time: float | None) -> str:
         return "never" if time is None else f"{duration(whole.now - time)} ago"
@@ -72,7 +72,7 @@ def _parked(connection: "Connection", tracker: str) -> Iterator[str]:
 
 def _overrides(connection: "Connection", places: "Places") -> Iterator[str]:
     from bot.store.overview import trends
-    from bot.store.places import in_projects
+    from bot.store.project_keys import in_projects
 
     if rows := trends.overrides(connection, in_projects(places)):
         yield "overridden by people, among the latest tickets:"

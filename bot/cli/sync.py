@@ -6,7 +6,13 @@ from pathlib import Path
 import click
 
 from bot.cli.options import config_option
-from bot.cli.steering import chosen_projects, opened, past_moment, project_option, tracker_option
+from bot.cli.service_options import (
+    chosen_projects,
+    opened,
+    past_moment,
+    project_option,
+    tracker_option,
+)
 
 
 @click.command()
@@ -26,8 +32,8 @@ def sync(
 
     Once is enough: the service adds each new ticket. Restricted tickets are left out.
     """
-    from bot.quantities import count
-    from bot.related.sync import sync_project
+    from bot.display import count
+    from bot.suggestions.sync import sync_project
 
     with opened(config_path) as (config, database):
         for chosen in chosen_projects(config, tracker, project):

@@ -10,16 +10,22 @@ from typing import TYPE_CHECKING
 import click
 
 from bot.cli.options import config_option
-from bot.cli.steering import chosen_projects, opened, project_option, recorded, tracker_option
+from bot.cli.service_options import (
+    chosen_projects,
+    opened,
+    project_option,
+    recorded,
+    tracker_option,
+)
+from bot.display import one_line
 from bot.errors import InputError
-from bot.printable import one_line
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
 
     from bot.config.settings import Config
-    from bot.store.people.accounts import Role
-    from bot.store.places import Place
+    from bot.store.project_keys import Place
+    from bot.store.users.accounts import Role
 
 _name_argument = click.argument("name")
 _ROLES = click.Choice(["reviewer", "admin"])
@@ -49,7 +55,7 @@ def add(
     password_stdin: bool,
 ) -> None:
     """Add a user, with a role in one project or else in all."""
-    from bot.store.people import accounts
+    from bot.store.users import accounts
 
     if (user := accounts.canonical(name)) is None:
         raise InputError("use a name of 1 to 64 letters, digits and . @ + - _")
@@ -84,7 +90,7 @@ def grant(
 @project_option
 def revoke(name: str, config_path: Path, tracker: str | None, project: str | None) -> None:
     """Take away a user's role in one project, or else all their roles."""
-    from bot.store.people import accounts
+    from bot.store.users import accounts
 
     with _changing(config_path, name) as (config, connection, user):
         places = _places(config, tracker, project)
@@ -104,7 +110,7 @@ def revoke(name: str, config_path: Path, tracker: str | None, project: str | Non
 @_stdin_option
 def password(name: str, config_path: Path, password_stdin: bool) -> None:
     """Set a user's password. That ends their sessions and tokens, and any lock-out."""
-    from bot.store.people import accounts, logins
+    from bot.store.users import accounts, logins
 
     password_hash = _new_password(password_stdin)
     with _changing(config_path, name) as (_, connection, user):
@@ -118,7 +124,7 @@ def password(name: str, config_path: Path, password_stdin: bool) -> None:
 @config_option
 def remove(name: str, config_path: Path) -> None:
     """Remove a user. What they did stays on record."""
-    from bot.store.people import accounts
+    from bot.store.users import accounts
 
     with _changing(config_path, name) as (_, connection, user):
         accounts.remove(connection, user)
@@ -133,7 +139,7 @@ def remove(name: str, config_path: Path) -> None:
 @click.option("--revoke", "is_revoked", is_flag=True, help="End the token, and make no new one.")
 def token(name: str, purpose: str, config_path: Path, days: int, is_revoked: bool) -> None:
     """Print a new API token with the user's roles. It replaces any for the same PURPOSE."""
-    from bot.store.people import logins
+    from bot.store.users import logins
 
     with _changing(config_path, name) as (_, connection, user):
         existed = logins.revoke_token(connection, user, purpose)
@@ -150,7 +156,7 @@ def token(name: str, purpose: str, config_path: Path, days: int, is_revoked: boo
 @config_option
 def list_(config_path: Path) -> None:
     """List the users, with their roles and tokens."""
-    from bot.store.people import accounts, logins
+    from bot.store.users import accounts, logins
 
     with opened(config_path) as (_, database), database.connect() as connection:
         for user in accounts.names(connection):
@@ -165,7 +171,7 @@ def list_(config_path: Path) -> None:
 @contextmanager
 def _changing(config_path: Path, name: str) -> Iterator[tuple["Config", "Connection", str]]:
     from bot.config.problems import suggest
-    from bot.store.people import accounts
+    from bot.store.users import accounts
 
     with opened(config_path) as (config, database), database.transaction() as connection:
         user, known = accounts.canonical(name) or name, accounts.names(connection)
@@ -175,8 +181,8 @@ def _changing(config_path: Path, name: str) -> Iterator[tuple["Config", "Connect
 
 
 def _places(config: "Config", tracker: str | None, project: str | None) -> list["Place"]:
-    from bot.store.people import accounts
-    from bot.store.places import places_of
+    from bot.store.project_keys import places_of
+    from bot.store.users import accounts
 
     if tracker is None and project is None:
         return [accounts.EVERYWHERE]
@@ -187,7 +193,7 @@ def _places(config: "Config", tracker: str | None, project: str | None) -> list[
 
 
 def _grant(connection: "Connection", user: str, places: list["Place"], role: "Role") -> None:
-    from bot.store.people import accounts
+    from bot.store.users import accounts
 
     for place in places:
         accounts.grant(connection, user, place, role)
@@ -195,15 +201,15 @@ def _grant(connection: "Connection", user: str, places: list["Place"], role: "Ro
 
 
 def _spelled(places: list["Place"]) -> str:
-    from bot.store.people.accounts import EVERYWHERE
-    from bot.store.places import place_name
+    from bot.store.project_keys import place_name
+    from bot.store.users.accounts import EVERYWHERE
 
     return "every project" if places == [EVERYWHERE] else ", ".join(map(place_name, places))
 
 
 def _new_password(from_stdin: bool) -> str:
     """Its hash."""
-    from bot.store.people.accounts import hash_password
+    from bot.store.users.accounts import hash_password
 
     if from_stdin:
         return hash_password(sys.stdin.readline().removeprefix("\ufeff").rstrip("\r\n"))

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bot.locate.arrays import Array, best, distinct, hashes, total_by
-from bot.locate.everyday import everyday_words
 from bot.locate.index.extraction import Field
 from bot.locate.index.snapshot import Snapshot
-from bot.locate.index.view import Postings
 from bot.locate.query import Query, Section, count_terms
+from bot.locate.report_word_frequency import everyday_words
 from bot.locate.revision import Revision
-from bot.locate.terms import Kind, name_hash
+from bot.search.arrays import Array, best, distinct, hashes, total_by
+from bot.search.terms import Kind, name_hash
+from bot.search.view import Postings
 from bot.text.backend import TextBackend
 from bot.verdict import Suspect
 

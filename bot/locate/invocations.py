@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bot.locate.arrays import Array, find_sorted, total_by
 from bot.locate.index.snapshot import Snapshot
-from bot.locate.index.view import Postings
-from bot.locate.terms import Kind
+from bot.search.arrays import Array, find_sorted, total_by
+from bot.search.terms import Kind
+from bot.search.view import Postings
 
 _MOST_DEFINERS = 30
 _KIND = np.uint64(0xF << 32)

@@ -6,7 +6,7 @@ from functools import lru_cache
 from zlib import crc32
 
 from bot.locate.parsing import language_of
-from bot.locate.terms import Kind, name_hash
+from bot.search.terms import Kind, name_hash
 
 LONGEST_SUFFIX = 5
 _IMPORT_SUFFIX = 3

@@ -5,8 +5,8 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from bot.locate.terms import split_token, tokens_of
 from bot.report import Report
+from bot.search.terms import split_token, tokens_of
 from bot.text.backend import TextBackend
 from bot.text.document import read_document
 

@@ -1,11 +1,11 @@
 """Everything that is known at one revision."""
 
-from bot.locate.arrays import hashes
 from bot.locate.history.log import CommitLog
 from bot.locate.history.past import Past
 from bot.locate.index.snapshot import Snapshot
-from bot.locate.index.view import View
 from bot.locate.invocations import Invocations
+from bot.search.arrays import hashes
+from bot.search.view import View
 
 
 class Revision:

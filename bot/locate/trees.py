@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bot.errors import InputError, MandelbotError
-from bot.locate.git import Change, Git, enclosing_repository
+from bot.git.objects import Change, Git, enclosing_repository
 from bot.locate.selection import Selection
 
 _ALWAYS_RELISTED = 500

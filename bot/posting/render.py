@@ -10,10 +10,10 @@ from jinja2.sandbox import SandboxedEnvironment
 
 from bot.comment import MARKER, Audience, Comment
 from bot.config.repositories import RepositoryConfig
+from bot.display import one_line
 from bot.errors import ConfigError
+from bot.posting.class_descriptions import WORDINGS
 from bot.posting.suggestions import Suggestions
-from bot.posting.wording import WORDINGS
-from bot.printable import one_line
 from bot.verdict import Suspect
 
 _BUILT_IN = Path(__file__).with_name("templates") / "comment.txt"

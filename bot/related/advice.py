@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from bot.config.related import RelatedConfig
-from bot.locate.arrays import best
 from bot.related.components import component_candidates
 from bot.related.duplicates import duplicate_candidates
 from bot.related.model import shipped, shipped_judge
 from bot.related.pairs import days_filed, pair_signals
 from bot.related.search import Search
 from bot.report import Report
+from bot.search.arrays import best
 
 MOST_DUPLICATES = 3
 RANKED = 5

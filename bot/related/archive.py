@@ -7,9 +7,9 @@ from zlib import crc32
 
 import numpy as np
 
-from bot.locate.arrays import Array, Ragged, find_sorted, ranges
-from bot.locate.index.segment import MOST_DOCUMENTS, Segment
 from bot.related.terms import Terms
+from bot.search.arrays import Array, Ragged, find_sorted, ranges
+from bot.search.segment import MOST_DOCUMENTS, Segment
 
 _GROWTH = 8
 """A segment takes in the next one unless it is this many times larger."""

@@ -6,10 +6,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from bot.locate.arrays import Array, best, find_sorted, hashes, total_by
 from bot.related.archive import Archive
 from bot.related.search import Search, leaders
 from bot.related.terms import Kind, keys_of, words_of
+from bot.search.arrays import Array, best, find_sorted, hashes, total_by
 
 _CANDIDATES = 10
 _NEIGHBOURS = 100

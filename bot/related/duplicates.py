@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bot.locate.arrays import Array, find_sorted, most_by, relative, total_by
 from bot.related.search import Search, leaders
 from bot.related.terms import Kind, keys_of, kinds_of, words_of
+from bot.search.arrays import Array, find_sorted, most_by, relative, total_by
 
 _CANDIDATES = 30
 _FAILURES = keys_of(Kind.TITLE, words_of("broken crash error exception fail failure npe throw"))

@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from bot.locate.arrays import Array
+from bot.search.arrays import Array
 
 MODELS = Path(__file__).parents[1] / "models" / "related"
 WIDEST_DEVIATION = 5

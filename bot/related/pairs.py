@@ -6,9 +6,9 @@ of a copy on a quiet or a small tracker.
 
 import numpy as np
 
-from bot.locate.arrays import Array, find_sorted
 from bot.related.search import Search
 from bot.related.terms import FULL_WEIGHT, Kind, Terms, keys_of, kinds_of, words_of
+from bot.search.arrays import Array, find_sorted
 
 FOR = ("agreement", "names", "frames", "is_failure")
 AGAINST = (

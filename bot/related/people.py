@@ -8,11 +8,11 @@ from functools import lru_cache
 
 import numpy as np
 
+from bot.display import one_line
+from bot.git.objects import Git
 from bot.locate import Locator
-from bot.locate.git import Git
 from bot.locate.revision import Revision
 from bot.locate.trees import GitTree
-from bot.printable import one_line
 from bot.related.codeowners import CodeOwners, committed_owners, folder_owners
 from bot.verdict import Person, Suspect
 

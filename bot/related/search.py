@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from bot.locate.arrays import Array, best, find_sorted
-from bot.locate.index.view import inverse_frequency
 from bot.related.archive import Archive, Entry, Matches
 from bot.related.terms import FULL_WEIGHT, kinds_of
+from bot.search.arrays import Array, best, find_sorted
+from bot.search.view import inverse_frequency
 
 _DAY = 86_400
 _KIND_WEIGHTS = np.array([1, 0.5, 0.7, 0.15, 0.1, 0.4, 0])

@@ -10,10 +10,10 @@ from typing import Self
 
 import numpy as np
 
-from bot.locate.arrays import Array, hashes
 from bot.locate.query import tokenize
-from bot.locate.terms import combine, is_sampled, name_hash, split_token, triples
 from bot.report import Report
+from bot.search.arrays import Array, hashes
+from bot.search.terms import combine, is_sampled, name_hash, split_token, triples
 from bot.text.document import read_document
 from bot.text.frames import Frame
 

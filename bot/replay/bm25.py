@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from bot.locate.arrays import best, hashes, total_by
 from bot.locate.index.extraction import Field
 from bot.locate.index.snapshot import Snapshot
-from bot.locate.index.view import inverse_frequency, saturate
 from bot.locate.query import count_terms, tokenize
 from bot.report import Report
+from bot.search.arrays import best, hashes, total_by
+from bot.search.view import inverse_frequency, saturate
 
 
 def bm25_ranking(report: Report, snapshot: Snapshot, top: int) -> list[tuple[str, float]]:

@@ -8,9 +8,8 @@ from pathlib import Path
 
 from bot.config.projects import ProjectConfig
 from bot.config.settings import Config
+from bot.display import one_line, progress
 from bot.exports import BadRow, read_rows
-from bot.printable import one_line
-from bot.progress import progress
 from bot.ticket import Ticket
 from bot.trackers import connect
 

@@ -10,7 +10,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from bot.config.settings import Config
-from bot.locate.git import Change
+from bot.git.objects import Change
 from bot.locate.paths import is_test
 from bot.locate.selection import Selection, is_code
 from bot.locate.trees import GitTree, open_tree

@@ -1,6 +1,6 @@
 """The repositories named in the config: cloning, fetching, and choosing a revision."""
 
-from bot.repositories.errors import RepositoryError
+from bot.git.errors import RepositoryError
 from bot.repositories.repository import Repository
 
 __all__ = ["Repository", "RepositoryError"]

@@ -8,8 +8,8 @@ from pathlib import Path
 from urllib.parse import quote
 
 from bot.config.repositories import RepositoryConfig
-from bot.repositories.errors import missing_branch
-from bot.repositories.git import Git
+from bot.git.errors import missing_branch
+from bot.git.runner import Git
 from bot.repositories.remote import address_of, connect
 from bot.repositories.versions import local_name, prefixes_of
 

@@ -3,10 +3,10 @@
 import os
 from pathlib import Path
 
+from bot.git.errors import RepositoryError, missing_branch
+from bot.git.runner import Git
 from bot.locate.selection import Selection
 from bot.locate.trees import GitTree, open_tree
-from bot.repositories.errors import RepositoryError, missing_branch
-from bot.repositories.git import Git
 from bot.repositories.versions import commit_of_branch
 
 

@@ -8,8 +8,8 @@ from urllib.parse import unquote, urlsplit
 
 from bot.config.repositories import RepositoryConfig
 from bot.config.section import Secret
-from bot.repositories.errors import RepositoryError
-from bot.repositories.git import Git
+from bot.git.errors import RepositoryError
+from bot.git.runner import Git
 
 # printf is built into the shell, so the secret is never a process's argument.
 _CREDENTIAL_HELPER = (

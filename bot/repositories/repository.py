@@ -9,9 +9,9 @@ from pathlib import Path
 
 from bot.config.repositories import RepositoryConfig
 from bot.errors import MandelbotError
+from bot.git.errors import RepositoryError
 from bot.locate.selection import Selection
 from bot.repositories.clone import Clone
-from bot.repositories.errors import RepositoryError
 from bot.repositories.in_place import InPlace
 from bot.repositories.remote import address_of
 from bot.repositories.versions import commit_of_version

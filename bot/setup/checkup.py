@@ -11,9 +11,9 @@ from bot.config.settings import Config
 from bot.config.trackers import BugzillaConfig, FolderConfig, TrackerConfig
 from bot.errors import MandelbotError
 from bot.posting.render import render_comment
+from bot.project_triage import Analyst
 from bot.report import Report
 from bot.repositories import Repository
-from bot.services import Analyst
 from bot.setup.broker import check_broker
 from bot.setup.bugzilla import check_product
 from bot.setup.findings import Finding, blocks_writing, ok

@@ -11,9 +11,9 @@ from sqlalchemy import Connection, select
 from bot.config.settings import Config
 from bot.config.web import WebConfig
 from bot.store.database import Database
-from bot.store.people import accounts, logins
-from bot.store.people.accounts import User
 from bot.store.tables import Record, tickets
+from bot.store.users import accounts, logins
+from bot.store.users.accounts import User
 from bot.web.site import Site, SiteNeeded
 
 LARGEST_ID = 2**63 - 1

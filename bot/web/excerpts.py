@@ -9,7 +9,7 @@ from textwrap import dedent
 
 from bot.config.settings import Config
 from bot.errors import MandelbotError
-from bot.locate.git import enclosing_repository
+from bot.git.objects import enclosing_repository
 from bot.repositories import Repository
 from bot.verdict import Suspect
 

@@ -15,7 +15,7 @@ from bot.config.settings import Config
 from bot.config.web import WebConfig
 from bot.store.database import DatabaseUnavailableError
 from bot.store.overview import activity, health, trends, vitals
-from bot.store.places import in_projects, places_of
+from bot.store.project_keys import in_projects, places_of
 from bot.web.site import Site, SiteNeeded
 
 router = APIRouter(tags=["monitoring"])

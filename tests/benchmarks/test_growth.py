@@ -1,6 +1,6 @@
 import pytest
 
-from benchmarks.interfacing.bench import Cost, Series
+from benchmarks.interfaces.bench import Cost, Series
 
 SIZES = (1, 100, 1_000)
 

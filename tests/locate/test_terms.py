@@ -1,7 +1,7 @@
 import pytest
 
 from bot.locate.query import terms_of
-from bot.locate.terms import Lexicon
+from bot.search.terms import Lexicon
 
 
 @pytest.mark.parametrize("spelling", [b"querySet", b"QuerySets", b"query_set", b"QUERY_SET"])

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from bot.posting.plan import plan
+from bot.posting.proposal import propose
 from bot.verdict import ComponentGuess, Duplicate, Person
 from tests.factories import make_config, make_suspect, make_ticket, make_verdict
 
@@ -13,7 +13,7 @@ WITH_PEOPLE = {"in_comment": ["people"]}
 
 def planned(verdict, ticket=None, **related):
     config = make_config(related=related)
-    return plan(ticket or make_ticket(), verdict, config.projects[0], config)
+    return propose(ticket or make_ticket(), verdict, config.projects[0], config)
 
 
 def test_a_likely_duplicate_is_worth_a_comment_even_when_the_class_is_unsure():

@@ -4,8 +4,9 @@ from datetime import timedelta
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from bot.related import advice, shelf
+from bot.related import advice
 from bot.store import tables
+from bot.suggestions import index_cache
 from tests.related.history import ORIGINAL, REPEAT, file_everyday
 
 
@@ -58,8 +59,10 @@ def test_sync_goes_on_after_a_failure_half_way(local_bot, monkeypatch):
     local_bot.configure(top="timing.retry_seconds = 0.001")
     tickets = file_everyday(local_bot.site, 30)
     monkeypatch.setattr("bot.trackers.bugzilla.tracker.PAGE_SIZE", 5)
-    monkeypatch.setattr("bot.related.sync._BATCH", 5)
-    monkeypatch.setattr("bot.related.sync.progress", lambda found, _: _failing(local_bot, found))
+    monkeypatch.setattr("bot.suggestions.sync._BATCH", 5)
+    monkeypatch.setattr(
+        "bot.suggestions.sync.progress", lambda found, _: _failing(local_bot, found)
+    )
     local_bot.command("sync")
     assert remembered(local_bot) == set(tickets)
     assert local_bot.site.faults_injected.total() == 6
@@ -211,8 +214,8 @@ DAMAGE = {
 class TestSnapshots:
     @pytest.fixture(autouse=True)
     def _small(self, monkeypatch):
-        monkeypatch.setattr(shelf, "MOST_UNSAVED", 5)
-        monkeypatch.setattr(shelf, "_SEGMENT_TICKETS", 4)
+        monkeypatch.setattr(index_cache, "MOST_UNSAVED", 5)
+        monkeypatch.setattr(index_cache, "_SEGMENT_TICKETS", 4)
 
     @staticmethod
     def files(bot):

@@ -7,7 +7,7 @@ from functools import cache
 import pytest
 import requests
 
-from bot.store.people import accounts, logins
+from bot.store.users import accounts, logins
 from bot.web.server import serving
 
 PASSWORD = "correct horse battery"

@@ -9,7 +9,7 @@ from bot.config.loading import load_config
 from bot.config.settings import Config
 from bot.verdict import ComponentGuess, Duplicate, Person, Suspect
 from bot.web.excerpts import Excerpt, Excerpts
-from bot.web.pages.wording import highlighted
+from bot.web.pages.captions import highlighted
 from tests.servers import wait_until
 
 TEXT = st.text("ab <>&\"'(.*\n", max_size=20)

@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from benchmarks.chaos import audit, shake_cluster
+from benchmarks.service.chaos import audit, shake_cluster
 from bot.onnx_session import open_session
 from bot.store.tables import verdicts
 from tests.servers import wait_until

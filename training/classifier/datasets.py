@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from bot.display import progress
 from bot.errors import InputError
-from bot.progress import progress
 from bot.report import Report
 from bot.taxonomy import NONBUG
 from training.classifier.examples import (

@@ -9,7 +9,7 @@ from imblearn.over_sampling import SMOTE
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from bot.progress import progress
+from bot.display import progress
 from bot.taxonomy import STAGES, Stage
 from training.classifier.network import Scorer, Table, pool_and_trace
 from training.classifier.samples import Sample, apply

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from bot.classify.inputs import Encoded
 from bot.classify.vocabulary import PADDING, UNKNOWN
-from bot.progress import progress
+from bot.display import progress
 from training.classifier.distillation import Opinions, soft_targets
 from training.classifier.network import SharedNetwork
 from training.classifier.samples import Sample, channels

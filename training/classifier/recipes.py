@@ -7,11 +7,11 @@ import torch
 
 from bot.classify.bundle import Bundle
 from bot.classify.inputs import encode
-from bot.classify.words import read_words
+from bot.classify.report_words import read_words
 from bot.text.backend import TextBackend
+from training.classifier.calibrated_cascade import finish
 from training.classifier.datasets import BaseData, is_development
 from training.classifier.distillation import Opinions, unlabelled
-from training.classifier.finishing import finish
 from training.classifier.network import SharedNetwork
 from training.classifier.paper import train_paper
 from training.classifier.pretraining import pretrain

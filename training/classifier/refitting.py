@@ -9,10 +9,10 @@ from bot.classify.bundle import Bundle
 from bot.classify.vocabulary import Vocabulary
 from bot.text.backend import TextBackend
 from training.classifier.adaptation import Adapter
+from training.classifier.calibrated_cascade import finish
 from training.classifier.datasets import BaseData, is_development
 from training.classifier.examples import Example, Origin
 from training.classifier.export import restore
-from training.classifier.finishing import finish
 from training.classifier.network import SharedNetwork
 from training.classifier.samples import samples_of
 from training.classifier.targets import targets_of

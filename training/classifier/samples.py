@@ -9,8 +9,8 @@ from torch import Tensor
 
 from bot.classify.classifier import why_unreadable
 from bot.classify.inputs import Encoded, batches_by_length, encode, graph_inputs
+from bot.classify.report_words import read_words
 from bot.classify.vocabulary import Vocabulary
-from bot.classify.words import read_words
 from bot.text.backend import TextBackend
 from training.classifier.examples import Example
 from training.classifier.targets import Matrix

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from bot.errors import InputError
-from bot.locate.git import enclosing_repository
+from bot.git.objects import enclosing_repository
 from bot.report import Report
 from bot.taxonomy import NONBUG
 from training.classifier.examples import Example, Origin

@@ -12,10 +12,10 @@ import torch
 from torch import Tensor, nn
 from transformers import AutoModel, AutoTokenizer
 
-from bot.classify.words import DESCRIPTION_CHARACTERS
+from bot.classify.report_words import DESCRIPTION_CHARACTERS
+from bot.display import progress
 from bot.errors import InputError
 from bot.onnx_session import open_session
-from bot.progress import progress
 from bot.report import Report
 from bot.taxonomy import LABELS
 from bot.text.document import read_document

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from bot.classify.report_words import Words
 from bot.classify.vocabulary import FIRST_WORD, Vocabulary
-from bot.classify.words import Words
+from bot.display import progress
 from bot.errors import InputError
-from bot.progress import progress
 
 DIMENSIONS = 96
 _MOST_WORDS = 24_000

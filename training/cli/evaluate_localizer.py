@@ -46,9 +46,9 @@ def localizer(
     Each row has "fixed_files", and the commit before the fix as "revision" or "base_commit".
     A row without one is ranked without history, which might hold its fix.
     """
+    from bot.display import progress
     from bot.errors import InputError
     from bot.locate import Locator
-    from bot.progress import progress
     from bot.replay.cases import read_cases
     from bot.replay.metrics import Scores
     from bot.replay.ranking import replay

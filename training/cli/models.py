@@ -8,8 +8,8 @@ from textwrap import indent
 import click
 
 from bot.cli.options import config_option
-from bot.cli.steering import opened
-from bot.printable import one_line
+from bot.cli.service_options import opened
+from bot.display import one_line
 
 _FOLLOWS = "Workers use it from their next ticket on."
 

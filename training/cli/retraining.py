@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from bot.classify.bundle import SHIPPED, Bundle
-from bot.cli.steering import opened
+from bot.cli.service_options import opened
 from bot.config.settings import Config
 from bot.replay.history import from_exports, from_tracker
 from bot.store.learning.bundles import SHORT_CHECKSUM

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from bot.cli.options import config_option
-from bot.cli.steering import past_moment
+from bot.cli.service_options import past_moment
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
-from bot.locate.everyday import SHIPPED_WORDS
 from bot.locate.learned.ranker import SHIPPED_MODEL
-from training.ranker.everyday import count_everyday_words
+from bot.locate.report_word_frequency import SHIPPED_WORDS
 from training.ranker.examples import public_examples
 from training.ranker.export import export
+from training.ranker.report_word_frequency import count_everyday_words
 from training.ranker.validation import calibrate_on, cross_validate, train_ranker, write_held_out
 
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)

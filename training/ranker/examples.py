@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
+from bot.display import progress
 from bot.locate import Locator
-from bot.locate.arrays import Array
 from bot.locate.learned.evidence import gather, stack
 from bot.locate.query import Query
 from bot.locate.revision import Revision
-from bot.progress import progress
 from bot.replay.cases import Case
+from bot.search.arrays import Array
 from training.ranker.sets import Project, read_projects
 
 _ONE_WITHOUT_HISTORY_IN = 3

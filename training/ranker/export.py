@@ -13,9 +13,9 @@ from sklearn.linear_model import LogisticRegression
 from torch import Tensor, nn
 
 from bot.errors import MandelbotError
-from bot.locate.arrays import Array, best
 from bot.locate.learned.ranker import COLUMNS_KEY
 from bot.onnx_session import open_session
+from bot.search.arrays import Array, best
 from training.ranker.examples import Example
 from training.ranker.network import INPUTS, Network
 

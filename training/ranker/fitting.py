@@ -9,9 +9,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from bot.locate.arrays import Array
 from bot.locate.learned.names import MOST_NAMES
-from bot.locate.learned.words import MOST_WORDS
+from bot.locate.learned.term_matches import MOST_WORDS
+from bot.search.arrays import Array
 from training.ranker.examples import Example
 from training.ranker.network import INPUTS, Network
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from bot.locate.arrays import Array
-from bot.progress import progress
+from bot.display import progress
+from bot.search.arrays import Array
 from training.ranker.examples import Example
 from training.ranker.export import Calibration, Ranker, calibrate, export
 from training.ranker.fitting import fit

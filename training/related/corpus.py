@@ -12,11 +12,11 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from bot.locate.arrays import Array
 from bot.related.archive import Archive, Entry
 from bot.related.search import Search
 from bot.related.terms import read_terms
 from bot.report import Report
+from bot.search.arrays import Array
 
 DEVELOPMENT = {
     "apache-hadoop-family": ("AMQ", "HADOOP", "HIVE", "YARN"),

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bot.locate.arrays import Array
-from bot.progress import progress
+from bot.display import progress
 from bot.related.components import component_candidates
 from bot.related.duplicates import duplicate_candidates
 from bot.related.search import Search
+from bot.search.arrays import Array
 from training.related.corpus import Project
 
 _COMPONENT_EXAMPLES = 2_500

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from bot.locate.arrays import Array
 from bot.related.model import WIDEST_DEVIATION, Chooser
+from bot.search.arrays import Array
 from training.related.examples import Example
 
 _FOLDS = 3

@@ -12,11 +12,11 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from bot.locate.arrays import Array
 from bot.related.advice import cites, rank_duplicates
 from bot.related.model import Judge
 from bot.related.pairs import AGAINST, FOR, pair_signals
 from bot.report import Report
+from bot.search.arrays import Array
 from training.related.corpus import Project, read_labels
 
 _DECAY = 10

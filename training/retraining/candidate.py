@@ -8,19 +8,19 @@ from tempfile import TemporaryDirectory
 
 from bot.classify.bundle import Bundle
 from bot.config.settings import Config
+from bot.display import count
 from bot.errors import MandelbotError
 from bot.locate.learned.ranker import SHIPPED_MODEL
-from bot.quantities import count
-from bot.services import LEARNED_UNTIL, RANKER_FILE
+from bot.project_triage import LEARNED_UNTIL, RANKER_FILE
 from bot.store.database import Database
 from bot.store.learning import bundles, marks
-from bot.store.places import places_of
+from bot.store.project_keys import places_of
 from bot.text.backend import load_backend
 from bot.ticket import Ticket
 from training.retraining.classifier import Retrained, retrain
 from training.retraining.installation import base_folder, feedback_labels, installed, stored_tickets
 from training.retraining.labels import Label, hold_back, marks_of, merged, text_of, unseen
-from training.retraining.memory import Memory
+from training.retraining.provenance import Memory
 from training.retraining.ranker import adapt_ranker
 from training.retraining.targets import FEWEST_OF_A_CLASS
 

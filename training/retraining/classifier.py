@@ -8,8 +8,8 @@ import torch
 from numpy.typing import NDArray
 
 from bot.classify.bundle import GRAPH, VOCABULARY, Bundle
-from bot.classify.words import read_words
-from bot.progress import progress
+from bot.classify.report_words import read_words
+from bot.display import progress
 from bot.report import Report
 from bot.taxonomy import LABELS, Stage
 from bot.text.backend import TextBackend

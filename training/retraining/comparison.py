@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from bot.quantities import count
+from bot.display import count
 from bot.taxonomy import STAGES, Stage, lineage
 from bot.verdict import Classification
 from training.classifier.metrics import StageScore, ratio, score_stage

@@ -13,11 +13,11 @@ from bot.config.settings import Config
 from bot.report import Report
 from bot.store.learning import bundles, lessons
 from bot.store.learning.unpacking import folder_of
-from bot.store.places import in_projects, places_of
+from bot.store.project_keys import in_projects, places_of
 from bot.store.tables import Record, feedback, tickets
 from bot.ticket import Ticket, with_additions
 from training.retraining.labels import Label
-from training.retraining.memory import Memory
+from training.retraining.provenance import Memory
 
 _MOST_TICKETS = 20_000
 

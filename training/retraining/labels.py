@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from hashlib import blake2b
 from pathlib import Path
 
-from bot.classify.words import DESCRIPTION_CHARACTERS
+from bot.classify.report_words import DESCRIPTION_CHARACTERS
 from bot.errors import InputError
 from bot.report import Report
 from training.classifier.examples import Example, checked_label, normalized_summary, read_strictly

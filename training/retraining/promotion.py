@@ -8,7 +8,7 @@ from bot.classify import Classifier
 from bot.classify.bundle import GRAPH, Bundle
 from bot.config.settings import Config
 from bot.errors import InputError, MandelbotError
-from bot.services import RANKER_FILE
+from bot.project_triage import RANKER_FILE
 from bot.store.database import Database
 from bot.store.learning import bundles
 from bot.text.backend import load_backend

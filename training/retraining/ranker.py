@@ -10,15 +10,15 @@ import numpy as np
 
 from bot.classify.bundle import Bundle
 from bot.config.settings import Config
-from bot.locate.arrays import Array
 from bot.locate.learned.ranker import SHIPPED_MODEL
+from bot.project_triage import LEARNED_UNTIL, RANKER_FILE
 from bot.replay.cases import Case
 from bot.replay.history import filed_at
 from bot.replay.linking import repositories_of
 from bot.replay.timeline import timelines
 from bot.report import Report
 from bot.repositories import Repository
-from bot.services import LEARNED_UNTIL, RANKER_FILE
+from bot.search.arrays import Array
 from bot.store.learning.marks import RightFiles
 from bot.ticket import Ticket
 from training.ranker.examples import Example, collect_examples

@@ -11,8 +11,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
+from bot.classify.report_words import Words
 from bot.classify.vocabulary import FIRST_WORD, UNKNOWN, Vocabulary
-from bot.classify.words import Words
 from training.classifier.targets import Matrix
 from training.classifier.vectors import WordVectors
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pycrfsuite
 
-from bot.progress import progress
+from bot.display import progress
 from bot.text.tagger import MODEL_FILE, features
 from training.tagger.treebank import Sentence
 

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from bot.config.loading import load_config
 from bot.config.settings import Config
 from bot.config.web import WebConfig
-from bot.store.people import accounts
+from bot.store.users import accounts
 from bot.web.server import serving
 from workers.demo import lay_out
 from workers.runner import run, run_once

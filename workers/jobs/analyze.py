@@ -3,8 +3,8 @@
 import logging
 from typing import Any
 
-from bot.posting.plan import plan
-from bot.store import past
+from bot.posting.proposal import propose
+from bot.store import past_tickets
 from bot.store.learning import feedback
 from bot.store.tables import Record, TicketState
 from bot.store.work import ledger, listing, marking, outbox, polls, verdicts
@@ -103,7 +103,7 @@ def _triage(
     if last:
         with runtime.database.connect() as connection:
             marked = marking.as_marked(connection, entry.id, verdict)
-    intended = plan(ticket, marked, project, runtime.config)
+    intended = propose(ticket, marked, project, runtime.config)
     with runtime.database.transaction(is_repeatable=True) as connection:
         verdict_id = (
             correction.id
@@ -131,7 +131,7 @@ def _triage(
             is_correction=bool(correction),
             is_labelled=set(intended.labels) <= (ticket.labels or set()),
         )
-        past.note_mentions(connection, entry.tracker, {d.id for d in verdict.duplicates})
+        past_tickets.note_mentions(connection, entry.tracker, {d.id for d in verdict.duplicates})
     log.info("analyzed: %s, %d files", verdict.label or "unsure", len(verdict.files))
     return due
 

@@ -7,10 +7,10 @@ import logging
 from collections.abc import Sequence
 
 from bot.config.projects import ProjectConfig
-from bot.related.recheck import Recheck
-from bot.store import past
+from bot.store import past_tickets
 from bot.store.tables import Record
 from bot.store.work import ledger
+from bot.suggestions.visibility import Recheck
 from bot.ticket import Ticket
 from workers.jobs import scope
 from workers.jobs.scope import Exclusion
@@ -52,7 +52,7 @@ def _erase_if_confidential(runtime: Runtime, entry: Record) -> None:
 def audit_mentions(runtime: Runtime, project: ProjectConfig) -> None:
     """The tickets that stored verdicts name as duplicates."""
     with runtime.database.connect() as connection:
-        due = past.take_unchecked(connection, project, _PAUSE_SECONDS, _TICKETS_PER_POLL)
+        due = past_tickets.take_unchecked(connection, project, _PAUSE_SECONDS, _TICKETS_PER_POLL)
     recheck = Recheck(runtime.database, runtime.tracker(project.tracker), project)
     for ticket_id in due:
         recheck.public_ticket(ticket_id)

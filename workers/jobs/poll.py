@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from hashlib import blake2b
 
 from bot.config.projects import ProjectConfig
-from bot.store import past
+from bot.store import past_tickets
 from bot.store.snapshots import Snapshots
 from bot.store.tables import Record
 from bot.store.work import gates, ledger, polls
@@ -148,8 +148,8 @@ class _Poll:
             unknown = ledger.record(connection, project.tracker, project.name, seen, edit_wait)
             arrivals = [s.arrived_at for s in unknown if s.arrived_at and not s.is_vetted]
             hold_flood(connection, self.runtime.config, project, arrivals)
-            past.put(connection, project, changed, terms={})
-            if remembered := past.position(connection, project):
+            past_tickets.put(connection, project, changed, terms={})
+            if remembered := past_tickets.position(connection, project):
                 Snapshots(self.runtime.config, project).discard_before(remembered.purged)
             polls.advance(connection, project, **times)
             polls.extend(connection, self.held, self.runtime.config.timing.lease_seconds)

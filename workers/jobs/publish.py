@@ -5,12 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from bot.posting.plan import Plan, plan
-from bot.related.recheck import Recheck
+from bot.posting.proposal import Proposal, propose
 from bot.store.tables import Record, WriteKind, WriteState
 from bot.store.work import gates, ledger, marking, outbox, verdicts
 from bot.store.work.contents import comment_of, contents_of
 from bot.store.work.leases import LeaseLostError
+from bot.suggestions.visibility import Recheck
 from bot.ticket import Ticket, with_additions
 from bot.trackers.errors import TrackerError, UnknownOutcomeError
 from bot.trackers.protocol import Change, Tracker
@@ -96,7 +96,7 @@ class _Publication:
         if self.write.kind == WriteKind.COMMENT:
             with self.runtime.database.connect() as connection:
                 verdict = marking.as_marked(connection, self.write.ticket, verdict)
-        intended = plan(ticket, verdict, project, self.runtime.config)
+        intended = propose(ticket, verdict, project, self.runtime.config)
         content = contents_of(intended).get(self.write.kind)
         if content is None:
             reason = _WHY_NOT.get(self.write.kind, intended.no_comment_because)
@@ -120,7 +120,7 @@ class _Publication:
             add = content if self.write.state == WriteState.SENDING else history.missing(content)
             self._change_labels(add, stale, **current)
 
-    def _state(self, intended: Plan, found: Watched, content: Any) -> WriteState:
+    def _state(self, intended: Proposal, found: Watched, content: Any) -> WriteState:
         state = outbox.state_for(intended, found.project.mode)
         if state == WriteState.DRY_RUN or self.write.decided_by is None:
             return state

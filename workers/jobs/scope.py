@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 
 from bot.config.projects import ProjectConfig
 from bot.posting.skip import skip_reason
-from bot.store import past
+from bot.store import past_tickets
 from bot.store.tables import Record
 from bot.store.work import ledger, outbox
 from bot.ticket import Ticket
@@ -22,7 +22,7 @@ class Exclusion:
     def apply(self, connection: Connection, ticket: int) -> None:
         if self.is_confidential:
             ledger.restrict(connection, ticket)
-            past.forget_entry(connection, ticket)
+            past_tickets.forget_entry(connection, ticket)
         outbox.withdraw(connection, ticket, self.reason)
 
 

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bot.cli.analysis.equipment import Equipment
+from bot.cli.analysis.model_loading import Equipment
 from bot.cli.analysis.output import Result, writer
 from bot.cli.analysis.request import Request
+from bot.display import one_line
 from bot.errors import InputError
 from bot.exports import BadRow, Row, read_rows
-from bot.printable import one_line
 from bot.report import Report
 from bot.taxonomy import NONBUG
 from bot.ticket import Ticket
@@ -80,7 +80,7 @@ class _Answers:
                 yield f"{name}, line {row.line}", result
 
     def _ticket_result(self, reference: str) -> Result:
-        from bot.lookup import look_up
+        from bot.ticket_lookup import look_up
 
         assert self._equipment.analyst
         ticket, project = look_up(reference, self._equipment.analyst.config)

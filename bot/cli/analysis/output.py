@@ -11,7 +11,7 @@ from typing import Any, Self
 
 import click
 
-from bot.printable import one_line
+from bot.display import one_line
 from bot.report import Report
 from bot.taxonomy import lineage
 from bot.verdict import Classification, ComponentGuess, Duplicate, Person, Suspect, Verdict

@@ -8,11 +8,11 @@ from enum import IntEnum
 
 import numpy as np
 
-from bot.locate.arrays import Ragged, hashes
-from bot.locate.git import Change, Commit
-from bot.locate.index.segment import Occurrences, Segment
+from bot.git.objects import Change, Commit
 from bot.locate.paths import path_hash
-from bot.locate.terms import Kind, Lexicon, name_hash
+from bot.search.arrays import Ragged, hashes
+from bot.search.segment import Occurrences, Segment
+from bot.search.terms import Kind, Lexicon, name_hash
 
 SHORT_ID = 7
 _MESSAGE_BYTES = 1_000

@@ -5,13 +5,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from bot.locate.arrays import Array, hashes
-from bot.locate.git import Git
+from bot.git.objects import Git
 from bot.locate.history.commits import Number, commit_id, extract
-from bot.locate.index.segment import Segment
-from bot.locate.index.store import Store, cache_folder
-from bot.locate.index.view import View
-from bot.locate.terms import Lexicon
+from bot.search.arrays import Array, hashes
+from bot.search.segment import Segment
+from bot.search.store import Store, cache_folder
+from bot.search.terms import Lexicon
+from bot.search.view import View
 
 _FIRST_READ = 100
 _LONGEST_READ = 5_000

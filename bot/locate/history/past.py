@@ -4,11 +4,11 @@ from functools import cached_property
 
 import numpy as np
 
-from bot.locate.arrays import Array, Ragged, find_sorted, most_by, total_by
 from bot.locate.history.commits import Number
 from bot.locate.index import extraction
 from bot.locate.index.snapshot import Snapshot
-from bot.locate.index.view import View, length_damping
+from bot.search.arrays import Array, Ragged, find_sorted, most_by, total_by
+from bot.search.view import View, length_damping
 
 _DAY = 86_400
 _MOST_MOVES = 6

@@ -14,15 +14,15 @@ from contextlib import ExitStack
 from pathlib import Path
 from queue import SimpleQueue
 
+from bot.display import progress
 from bot.errors import MandelbotError
+from bot.git.objects import Git
 from bot.locate.cores import usable_cores
-from bot.locate.git import Git
 from bot.locate.index.extraction import extract
-from bot.locate.index.store import new_segment_path
 from bot.locate.selection import MAX_FILE_BYTES, Selection
-from bot.locate.terms import Lexicon
 from bot.locate.trees import File, Folder, GitTree, Tree
-from bot.progress import progress
+from bot.search.store import new_segment_path
+from bot.search.terms import Lexicon
 
 Batch = Mapping[File, int]
 """Files and their sizes."""

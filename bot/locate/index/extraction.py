@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from bot.locate import paths
-from bot.locate.arrays import Array, Ragged, distinct, hashes, total_by
-from bot.locate.index.segment import Occurrences, Segment, by_field
 from bot.locate.parsing import ParsedSource, parse_source
 from bot.locate.selection import is_code, is_handwritten
-from bot.locate.terms import Kind, Lexicon, blank_punctuation, is_sampled, name_hash, triples
 from bot.locate.trees import File
+from bot.search.arrays import Array, Ragged, distinct, hashes, total_by
+from bot.search.segment import Occurrences, Segment, by_field
+from bot.search.terms import Kind, Lexicon, blank_punctuation, is_sampled, name_hash, triples
 
 
 class Field(IntEnum):

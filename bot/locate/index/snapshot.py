@@ -5,12 +5,12 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from bot.locate.arrays import Array, hashes
 from bot.locate.index.building import Builder
 from bot.locate.index.extraction import NUMBERS, Field, Number, file_id
-from bot.locate.index.store import Store, cache_folder
-from bot.locate.index.view import View, length_damping
 from bot.locate.trees import File, Listing, Tree
+from bot.search.arrays import Array, hashes
+from bot.search.store import Store, cache_folder
+from bot.search.view import View, length_damping
 
 
 class Snapshot:

@@ -6,20 +6,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bot.locate.arrays import Array, best
 from bot.locate.index.extraction import Field, Number
 from bot.locate.index.snapshot import Snapshot
+from bot.locate.learned.candidates import own_scores, with_neighbours
 from bot.locate.learned.functions import Functions
 from bot.locate.learned.messages import Messages
 from bot.locate.learned.names import Names
 from bot.locate.learned.neighbours import neighbour_signals, surrounding_signals
 from bot.locate.learned.quotes import quote_signals
 from bot.locate.learned.references import reference_signals
-from bot.locate.learned.rough import own_scores, with_neighbours
+from bot.locate.learned.term_matches import Words
 from bot.locate.learned.traces import frame_signals
-from bot.locate.learned.words import Words
 from bot.locate.query import Query
 from bot.locate.revision import Revision
+from bot.search.arrays import Array, best
 
 CANDIDATES = 128
 _HEADERS = (".h", ".hpp", ".hh", ".d.ts", ".pyi")

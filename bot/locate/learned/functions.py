@@ -5,10 +5,10 @@ from itertools import repeat
 
 import numpy as np
 
-from bot.locate.arrays import Array, Ragged, match_sorted, most_by, total_by
 from bot.locate.index.snapshot import Snapshot
-from bot.locate.learned.words import Words
-from bot.locate.terms import Kind
+from bot.locate.learned.term_matches import Words
+from bot.search.arrays import Array, Ragged, match_sorted, most_by, total_by
+from bot.search.terms import Kind
 
 _USUAL_TERMS = 30
 _NAMED_BONUS = 0.5

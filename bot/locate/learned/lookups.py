@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from bot.locate.arrays import Array, Ragged, most_by, total_by
 from bot.locate.index.snapshot import Snapshot
-from bot.locate.index.view import Postings
+from bot.search.arrays import Array, Ragged, most_by, total_by
+from bot.search.view import Postings
 
 
 def longest_matches(choices: list[list[int]], snapshot: Snapshot) -> Postings:

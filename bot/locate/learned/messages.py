@@ -4,13 +4,13 @@ import re
 
 import numpy as np
 
-from bot.locate.arrays import Array, hashes, positions_of, ranges, relative, total_by
 from bot.locate.history.commits import short_id_key
 from bot.locate.history.past import Past
-from bot.locate.index.view import inverse_frequency, saturate
-from bot.locate.learned.words import Words
+from bot.locate.learned.term_matches import Words
 from bot.locate.query import Query
-from bot.locate.terms import name_hash
+from bot.search.arrays import Array, hashes, positions_of, ranges, relative, total_by
+from bot.search.terms import name_hash
+from bot.search.view import inverse_frequency, saturate
 
 _COMMIT_ID = re.compile(r"\b[0-9a-f]{7,40}\b")
 _STANDARDS = "AES|CVE|CWE|ECMA|HTTP|IEEE|ISO|JEP|JSR|PEP|RFC|RSA|SHA"

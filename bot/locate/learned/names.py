@@ -9,12 +9,12 @@ from zlib import crc32
 
 import numpy as np
 
-from bot.locate.arrays import Array, best, hashes, positions_of, total_by
-from bot.locate.everyday import everyday_words
 from bot.locate.index.snapshot import Snapshot
-from bot.locate.index.view import Postings
 from bot.locate.query import Query, terms_of
-from bot.locate.terms import Kind
+from bot.locate.report_word_frequency import everyday_words
+from bot.search.arrays import Array, best, hashes, positions_of, total_by
+from bot.search.terms import Kind
+from bot.search.view import Postings
 
 MOST_NAMES = 40
 _MOST_LOOKED_UP = 300

@@ -6,11 +6,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from bot.locate.arrays import Array, best, hashes, most_by, relative, total_by
 from bot.locate.index.extraction import Number
 from bot.locate.index.snapshot import Snapshot
 from bot.locate.paths import path_key
 from bot.locate.revision import Revision
+from bot.search.arrays import Array, best, hashes, most_by, relative, total_by
 
 _SEEDS = 4
 _TEST_SEEDS = 5

@@ -4,11 +4,11 @@ from zlib import crc32
 
 import numpy as np
 
-from bot.locate.arrays import Array, distinct, hashes
 from bot.locate.index.snapshot import Snapshot
 from bot.locate.learned.lookups import points
 from bot.locate.query import Query
-from bot.locate.terms import Kind, is_sampled, triples
+from bot.search.arrays import Array, distinct, hashes
+from bot.search.terms import Kind, is_sampled, triples
 
 
 def quote_signals(query: Query, snapshot: Snapshot) -> dict[str, Array]:

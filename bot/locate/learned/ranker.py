@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from bot.errors import ConfigError
-from bot.locate.arrays import Array, best, relative
 from bot.locate.learned.evidence import Evidence, gather, stack
 from bot.locate.learned.functions import CLEARLY_NAMED
 from bot.locate.learned.reasons import explain
 from bot.locate.query import Query
 from bot.locate.revision import Revision
 from bot.onnx_session import open_session
+from bot.search.arrays import Array, best, relative
 from bot.verdict import Suspect
 
 SHIPPED_MODEL = Path(__file__).parents[2] / "models/ranker/ranker.onnx"

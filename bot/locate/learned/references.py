@@ -7,12 +7,12 @@ from functools import lru_cache
 import numpy as np
 
 from bot.locate import paths
-from bot.locate.arrays import Array, distinct, hashes, match_sorted, total_by
 from bot.locate.index.snapshot import Snapshot
 from bot.locate.learned.lookups import longest_matches, points
 from bot.locate.parsing import language_of
 from bot.locate.query import Query, Section
-from bot.locate.terms import Kind, name_hash
+from bot.search.arrays import Array, distinct, hashes, match_sorted, total_by
+from bot.search.terms import Kind, name_hash
 
 _MOST_REFERENCES = 100
 _MOST_SEGMENTS = 12

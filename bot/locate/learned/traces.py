@@ -6,10 +6,10 @@ from functools import lru_cache
 import numpy as np
 
 from bot.locate import paths
-from bot.locate.arrays import Array, find_sorted, hashes, most_by, total_by
 from bot.locate.index.snapshot import Snapshot
 from bot.locate.learned.lookups import longest_matches
-from bot.locate.terms import Kind, name_hash
+from bot.search.arrays import Array, find_sorted, hashes, most_by, total_by
+from bot.search.terms import Kind, name_hash
 from bot.text.frames import Frame
 
 _MOST_FRAMES = 150

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, delete, func, select
 
 from bot.config.projects import ProjectConfig
 from bot.store.database import insert_missing
-from bot.store.places import Places, in_projects
+from bot.store.project_keys import Places, in_projects
 from bot.store.tables import Record, fixes, tickets, verdicts
 
 _WEEK = 7 * 86_400

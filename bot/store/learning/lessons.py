@@ -9,7 +9,7 @@ from operator import attrgetter
 
 from sqlalchemy import Connection, select, update
 
-from bot.store.places import Places, in_projects
+from bot.store.project_keys import Places, in_projects
 from bot.store.tables import Record, feedback, tickets
 from bot.taxonomy import lineage
 

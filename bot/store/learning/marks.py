@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, delete, insert, select
 
-from bot.store.places import Places, in_projects
+from bot.store.project_keys import Places, in_projects
 from bot.store.tables import file_marks, tickets
 
 RightFiles = dict[str, dict[str, set[str]]]

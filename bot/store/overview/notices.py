@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from bot.quantities import count, duration
+from bot.display import count, duration
 from bot.store.overview.health import Health, TrackerHealth
 from bot.store.tables import Record, TicketState, WriteState
 

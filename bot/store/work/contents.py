@@ -4,12 +4,12 @@ from textwrap import indent
 from typing import Any
 
 from bot.comment import Audience, Comment
-from bot.posting.plan import Plan
-from bot.printable import one_line
+from bot.display import one_line
+from bot.posting.proposal import Proposal
 from bot.store.tables import Record, WriteKind
 
 
-def contents_of(plan: Plan) -> dict[str, Any]:
+def contents_of(plan: Proposal) -> dict[str, Any]:
     """By kind of write. A kind with nothing to write is left out."""
     contents: dict[str, Any] = {WriteKind.LABELS: list(plan.labels)} if plan.labels else {}
     if plan.component:

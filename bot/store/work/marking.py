@@ -5,7 +5,7 @@ from dataclasses import replace
 from sqlalchemy import Connection, update
 
 from bot.config.settings import Config
-from bot.posting.plan import plan
+from bot.posting.proposal import propose
 from bot.report import Report
 from bot.store import tables
 from bot.store.clock import NOW
@@ -34,7 +34,7 @@ def redraft_comment(connection: Connection, config: Config, entry: Record) -> No
     if draft is None or project is None:
         return
     verdict = verdicts.verdict_of(verdicts.get(connection, entry.verdict_id))
-    intended = plan(_stored(entry), as_marked(connection, entry.id, verdict), project, config)
+    intended = propose(_stored(entry), as_marked(connection, entry.id, verdict), project, config)
     unchanged = update(tables.outbox).filter_by(id=draft.id, state=draft.state)
     if content := contents_of(intended).get(WriteKind.COMMENT):
         redrafted = unchanged.values(state=WriteState.REVIEW, content=content, finished_at=None)

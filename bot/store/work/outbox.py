@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import Connection, Double, bindparam, insert, select, update
 
 from bot.config.projects import Mode
-from bot.posting.plan import Plan
+from bot.posting.proposal import Proposal
 from bot.store.clock import NOW
 from bot.store.tables import Record, WriteKind, WriteState, outbox, tickets, trackers, verdicts
 from bot.store.work import gates
@@ -32,7 +32,7 @@ _SUBJECT = (
 )
 
 
-def state_for(plan: Plan, mode: Mode) -> WriteState:
+def state_for(plan: Proposal, mode: Mode) -> WriteState:
     if mode == "dry-run":
         return WriteState.DRY_RUN
     needs_person = mode == "review" or plan.needs_approval_because
@@ -43,7 +43,7 @@ def add_plan(
     connection: Connection,
     entry: Record,
     verdict_id: int,
-    plan: Plan,
+    plan: Proposal,
     mode: Mode,
     *,
     is_correction: bool,

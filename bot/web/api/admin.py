@@ -8,12 +8,12 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, HTTPException, Query
 from sqlalchemy import Connection, null, select
 
-from bot.quantities import count
+from bot.display import count
 from bot.store.learning import bundles, lessons
 from bot.store.overview import health, vitals
 from bot.store.overview.notices import stoppages
-from bot.store.people import audit
 from bot.store.tables import actions, outbox, tickets, verdicts
+from bot.store.users import activity_log
 from bot.store.work import decisions, floods, gates
 from bot.web.access import LARGEST_ID, Admin, GlobalAdmin, Visit
 from bot.web.api.shapes import Action, Feedback, Shape
@@ -120,8 +120,8 @@ def list_actions(visit: Admin, before: Before = LARGEST_ID) -> Record:
     """Who did what, newest first, 50 at a time."""
     own = [] if visit.user.is_global_admin else [visit.user.manages()]
     with visit.database.connect() as connection:
-        rows = audit.latest(connection, actions.c.id < before, *own)
-    return Record(actions=rows, next_before=rows[-1].id if len(rows) == audit.PAGE else None)
+        rows = activity_log.latest(connection, actions.c.id < before, *own)
+    return Record(actions=rows, next_before=rows[-1].id if len(rows) == activity_log.PAGE else None)
 
 
 @router.post("/pause", status_code=204)
@@ -129,7 +129,7 @@ def pause(visit: GlobalAdmin) -> None:
     """Stops all writes, on every machine."""
     with visit.database.transaction() as connection:
         gates.pause(connection, visit.user.name)
-        audit.record(connection, visit.user.name, "paused writes")
+        activity_log.record(connection, visit.user.name, "paused writes")
 
 
 @router.post("/resume", status_code=204)
@@ -137,7 +137,7 @@ def resume(visit: GlobalAdmin) -> None:
     """Lets writes go out again, those that waited included."""
     with visit.database.transaction() as connection:
         if gates.resume(connection):
-            audit.record(connection, visit.user.name, "resumed writes")
+            activity_log.record(connection, visit.user.name, "resumed writes")
 
 
 @router.post("/trackers/{tracker:path}/{order}", status_code=204)
@@ -154,7 +154,7 @@ def steer_tracker(visit: GlobalAdmin, tracker: str, order: Order) -> None:
             done, what = "released", count(floods.release(connection, tracker), "held ticket")
         else:
             done, what = "discarded", count(floods.discard(connection, tracker), "held ticket")
-        audit.record(connection, visit.user.name, done, f"{what} of {tracker}")
+        activity_log.record(connection, visit.user.name, done, f"{what} of {tracker}")
 
 
 @router.post("/models/rollback", status_code=204)
@@ -163,7 +163,7 @@ def roll_back(visit: GlobalAdmin) -> None:
     with visit.database.transaction() as connection:
         serving = bundles.roll_back(connection, visit.user.name) or ""
         name = serving[: bundles.SHORT_CHECKSUM] or "the base bundle"
-        audit.record(connection, visit.user.name, "rolled back", f"to {name}")
+        activity_log.record(connection, visit.user.name, "rolled back", f"to {name}")
 
 
 def _tracker(visit: Visit, tracker: health.TrackerHealth, whole: health.Health) -> Tracker:

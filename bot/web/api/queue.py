@@ -8,8 +8,8 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 from sqlalchemy import Connection
 
+from bot.display import one_line
 from bot.errors import InputError
-from bot.printable import one_line
 from bot.store.overview import browsing
 from bot.store.tables import tickets
 from bot.taxonomy import LABELS

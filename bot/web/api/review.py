@@ -9,8 +9,8 @@ from sqlalchemy import Connection
 
 from bot.config.projects import LabelPath
 from bot.store.learning import feedback, lessons, marks
-from bot.store.people import audit
 from bot.store.tables import Record
+from bot.store.users import activity_log
 from bot.store.work import approvals, decisions, marking, verdicts
 from bot.web.access import RowId, Visit, Visiting
 
@@ -98,7 +98,7 @@ def _acting(
 ) -> Iterator[tuple[Connection, Record]]:
     with visit.database.transaction() as connection:
         yield connection, visit.ticket(connection, ticket, lock=True)
-        audit.record(connection, visit.user.name, action, detail, ticket)
+        activity_log.record(connection, visit.user.name, action, detail, ticket)
 
 
 def _require_admin(visit: Visit, entry: Record) -> None:

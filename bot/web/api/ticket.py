@@ -8,8 +8,8 @@ from fastapi import APIRouter
 from sqlalchemy import Connection
 
 from bot.store.learning import fixes, lessons, marks
-from bot.store.people import audit
 from bot.store.tables import Record, WriteKind, WriteState, actions
+from bot.store.users import activity_log
 from bot.store.work import approvals, outbox, verdicts
 from bot.store.work.contents import comment_of
 from bot.verdict import Suspect
@@ -137,7 +137,7 @@ def show_ticket(visit: Visiting, ticket: RowId) -> Ticket:
             shown=approvals.digest(writes),
             fix=fixes.of_ticket(connection, ticket),
             feedback=lessons.recent(connection, visit.user.reviews, ticket=ticket),
-            actions=audit.latest(connection, actions.c.ticket == ticket),
+            actions=activity_log.latest(connection, actions.c.ticket == ticket),
         )
 
 

@@ -6,10 +6,10 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from bot.posting.wording import WORDINGS
+from bot.posting.class_descriptions import WORDINGS
 from bot.store.learning.bundles import SHORT_CHECKSUM
 from bot.taxonomy import LABELS, STAGES, lineage
-from bot.web.pages import wording
+from bot.web.pages import captions
 
 _TEMPLATES = Environment(
     loader=PackageLoader("bot.web"),
@@ -21,14 +21,14 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.globals |= {"LABELS": LABELS, "STAGES": STAGES, "WORDINGS": WORDINGS}
 _TEMPLATES.filters |= {
-    "ago": wording.ago,
-    "class_name": wording.class_name,
-    "colour": wording.colour,
-    "highlighted": wording.highlighted,
+    "ago": captions.ago,
+    "class_name": captions.class_name,
+    "colour": captions.colour,
+    "highlighted": captions.highlighted,
     "lineage": lineage,
-    "percent": wording.percent,
+    "percent": captions.percent,
     "short": lambda checksum: checksum[:SHORT_CHECKSUM],
-    "state_name": wording.state_name,
+    "state_name": captions.state_name,
 }
 _NOTE_COOKIE = "mandelbot-note"
 # Only these can be shown, so nobody can put words on the page with a cookie.

@@ -8,8 +8,8 @@ from markupsafe import Markup
 from bot import charts
 from bot.web.access import Visiting
 from bot.web.api.insights import Days, Hits, Insights, Overrides, Period, Project, show_insights
+from bot.web.pages.captions import FAMILIES, class_name, family
 from bot.web.pages.drawing import page
-from bot.web.pages.wording import FAMILIES, class_name, family
 
 router = APIRouter()
 

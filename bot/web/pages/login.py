@@ -6,7 +6,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Query, Request, Response
 
-from bot.store.people import accounts, audit, logins
+from bot.store.users import accounts, activity_log, logins
 from bot.web.access import Visiting, cookie_name
 from bot.web.pages.drawing import go_to, page
 from bot.web.site import Site, SiteNeeded
@@ -46,7 +46,7 @@ def log_in(
 def log_out(visit: Visiting) -> Response:
     with visit.database.transaction() as connection:
         logins.log_out(connection, visit.session)
-        audit.record(connection, visit.user.name, "logged out")
+        activity_log.record(connection, visit.user.name, "logged out")
     response = go_to("/login")
     response.delete_cookie(cookie_name(visit.config.web), secure=visit.config.web.is_https)
     return response

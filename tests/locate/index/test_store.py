@@ -9,8 +9,9 @@ import pytest
 
 from bot.errors import MandelbotError
 from bot.locate import Locator
-from bot.locate.index import building, extraction, store
+from bot.locate.index import building, extraction
 from bot.report import Report
+from bot.search import store
 from tests.locate.shop import CART, FILES, commit, ranked, touch, write
 
 REPORT = Report("The grand total of a cart is wrong")

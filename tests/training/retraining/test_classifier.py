@@ -4,9 +4,9 @@ from click.testing import CliRunner
 
 from bot.classify import Classifier
 from bot.classify.bundle import SHIPPED, Bundle
+from bot.classify.report_words import Words
 from bot.classify.thresholds import CurvePoint, thresholds_for
 from bot.classify.vocabulary import FIRST_WORD, Vocabulary
-from bot.classify.words import Words
 from bot.cli.main import main
 from bot.report import Report
 from bot.taxonomy import LABELS

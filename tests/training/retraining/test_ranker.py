@@ -2,8 +2,8 @@ import json
 from datetime import UTC, datetime
 from itertools import product
 
+from bot.project_triage import Analyst
 from bot.report import Report
-from bot.services import Analyst
 from bot.store.learning import marks
 from bot.store.learning.unpacking import promoted_folder
 from tests.locate.shop import commit, git

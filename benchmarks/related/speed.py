@@ -1,0 +1,126 @@
+"""The cost of a ticket with 100,000 stored in SQLite. Requests to the tracker are not timed."""
+
+import json
+import lzma
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from itertools import islice
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+
+from benchmarks.related.baselines import Bm25
+from bot.config.projects import ProjectConfig
+from bot.config.settings import Config
+from bot.display import progress
+from bot.locate import Locator
+from bot.related.people import people_who_know
+from bot.report import Report
+from bot.store.database import Database
+from bot.suggestions.suggester import Memory
+from bot.ticket import Ticket
+from bot.trackers.protocol import Tracker
+from bot.verdict import Classification, Verdict
+
+STORED, _TIMED, _BATCH = 100_000, 500, 200
+_PROJECT = ProjectConfig(tracker="all", name="ALL")
+_VERDICT = Verdict(Classification(None, {}))
+
+
+@dataclass(frozen=True)
+class Speed:
+    sync_seconds: float
+    start_seconds: float
+    index_megabytes: float
+    milliseconds: Sequence[float]
+    bm25_milliseconds: Sequence[float]
+    found_at_once: float
+
+
+class _Tracker:
+    def __init__(self, tickets: Sequence[Ticket]) -> None:
+        self._tickets = tickets
+        self._names = sorted({name for ticket in tickets for name in ticket.components or ()})
+
+    def read(self, ticket_id: str) -> Ticket:
+        return self._tickets[int(ticket_id)]
+
+    def components(self, project: str) -> list[str]:
+        return self._names
+
+
+def measure(data: Path, scratch: Path) -> Speed:
+    tickets = _tickets(data)
+    client = cast(Tracker, _Tracker(tickets))
+    config = Config(state_folder=scratch, trackers={"all": {"kind": "folder", "path": scratch}})
+    database = Database.open(config)
+    worker, other = Memory(config, database), Memory(config, database)
+
+    def sync() -> None:
+        for start in progress(range(0, STORED, _BATCH), "sync"):
+            worker.remember(_PROJECT, tickets[start : start + _BATCH])
+        worker.archive(_PROJECT)
+
+    def triage(ticket: Ticket) -> None:
+        worker.remember(_PROJECT, [ticket])  # a worker stores it before and after ranking files
+        worker.remember(_PROJECT, [ticket], _VERDICT.files)
+        worker.advise(ticket, _VERDICT, _PROJECT, client)
+
+    def is_found(ticket: Ticket) -> bool:
+        twin = Ticket("", Report(ticket.report.summary, ticket.report.description))
+        return ticket.id in [
+            d.id for d in other.advise(twin, _VERDICT, _PROJECT, client).duplicates
+        ]
+
+    sync_seconds, start_seconds = _seconds(sync), _seconds(other.archive, _PROJECT)
+    new = tickets[STORED:]
+    timed = [(1000 * _seconds(triage, ticket), is_found(ticket)) for ticket in new]
+    bm25 = Bm25([ticket.report for ticket in tickets[:STORED]])
+    database.close()
+    return Speed(
+        sync_seconds,
+        start_seconds,
+        sum(file.stat().st_size for file in scratch.rglob("*.segment")) / 1e6,
+        [milliseconds for milliseconds, _ in timed],
+        [1000 * _seconds(bm25.search, ticket.report, STORED, 5) for ticket in new],
+        float(np.mean([found for _, found in timed])),
+    )
+
+
+def people_milliseconds(data: Path, repos: Path) -> list[float]:
+    """For Wicket's reports, once their files are ranked."""
+    locator = Locator(repos / "apache+wicket" / "repo")
+    rows = (row for row in _rows(data, "apache-high-impact") if row["project"] == "WICKET")
+    ranked = [locator.locate(Report(r["summary"], r["description"])) for r in islice(rows, 100)]
+    return [1000 * _seconds(people_who_know, locator, files) for files in ranked]
+
+
+def _tickets(data: Path) -> list[Ticket]:
+    """Real reports of all projects, shuffled into one project with an hour between them."""
+    rows = [row for row in _rows(data, "*") if row["description"]]
+    chosen = np.random.default_rng(0).permutation(len(rows))[: STORED + _TIMED]
+    first = datetime.now(UTC) - timedelta(hours=len(chosen))
+    return [
+        Ticket(
+            str(number),
+            Report(row["summary"], row["description"], row["id"], first + timedelta(hours=number)),
+            components=tuple(filter(None, (row.get("component") or "").split(", "))),
+            is_restricted=False,
+        )
+        for number, row in enumerate(rows[place] for place in chosen)
+    ]
+
+
+def _rows(data: Path, name: str) -> Iterator[dict[str, Any]]:
+    for file in sorted((data / "corpus").glob(f"{name}.jsonl.xz")):
+        with lzma.open(file) as lines:
+            yield from map(json.loads, lines)
+
+
+def _seconds(work: Callable[..., object], *arguments: object) -> float:
+    start = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - start

@@ -1,0 +1,146 @@
+"""A year of invented tickets for the review benchmark, with rows as wide as real ones."""
+
+import random
+import re
+import subprocess
+import time
+from collections import defaultdict
+from dataclasses import asdict
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any, cast
+
+from sqlalchemy import Table, insert, text, update
+
+from bot.config.loading import load_config
+from bot.store import tables
+from bot.store.database import Database
+from bot.store.learning import fixes
+from bot.store.project_keys import Place
+from bot.store.tables import Record
+from bot.store.users import accounts
+from bot.store.work import listing, polls
+from bot.taxonomy import LABELS
+from bot.verdict import Classification, Suspect, Verdict
+from workers.demo import lay_out
+
+PASSWORD = "only for this benchmark"
+USERS: dict[str, tuple[Place, accounts.Role]] = {
+    "admin": (accounts.EVERYWHERE, "admin"),
+    "quiet-admin": (("main", "QUIET"), "admin"),
+    "reviewer": (("main", "SHOP"), "reviewer"),
+}
+_CLASSES: dict[str | None, int] = {
+    "bug/bohr": 40,
+    "nonbug": 25,
+    "bug": 12,
+    None: 8,
+    "bug/mandel": 4,
+    "bug/mandel/nam/tim": 6,
+    "bug/mandel/arb/mem": 3,
+    "bug/mandel/arb/log": 2,
+}
+_YEAR = 364 * listing.DAY_SECONDS
+_BATCH = 2000
+_UNRELATED: dict[str, Any] = {"duplicates": [], "component": None, "people": []}
+
+_Rows = dict[Table, list[dict[str, Any]]]
+
+
+def write_config(folder: Path, database: str | None) -> Path:
+    """The demo's code, under git, and three projects. QUIET has only the oldest few tickets."""
+    config = lay_out(folder)
+    author = ("-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com")
+    for command in (("init", "-q"), ("add", "."), (*author, "commit", "-qm", "Code")):
+        subprocess.run(["git", "-C", folder / "code", *command], check=True)
+    config.write_text(
+        (f'database = "{database}"\n' if database else "")
+        + '[trackers.main]\nkind = "folder"\npath = "reports"\npoll_seconds = 3600\n'
+        + '[repositories.code]\npath = "code"\nreaders_may_see_paths = true\n'
+        + "".join(
+            f'[[projects]]\ntracker = "main"\nname = "{name}"\nrepositories = ["code"]\n'
+            for name in ("SHOP", "TRIAL", "QUIET")
+        )
+    )
+    return config
+
+
+def fill(config_path: Path, count: int) -> None:
+    config, inventor = load_config(config_path), _Inventor(config_path.parent / "code", count)
+    database = Database.open(config)
+    with database.transaction() as connection:
+        polls.register(connection, config)
+        connection.execute(update(tables.projects).values(polled_at=time.time()))
+        for name, (place, role) in USERS.items():
+            accounts.add(connection, name, accounts.hash_password(PASSWORD))
+            accounts.grant(connection, name, place, role)
+        for start in range(1, count + 1, _BATCH):
+            rows = inventor.rows(range(start, min(start + _BATCH, count + 1)))
+            for table in filter(rows.__contains__, tables.metadata.sorted_tables):
+                connection.execute(insert(table), rows[table])
+        for project in config.projects:
+            fixes.record(connection, project, inventor.fixes[project.name])
+    with database.connect() as connection:
+        if connection.dialect.name == "postgresql":
+            connection.execute(text("VACUUM ANALYZE"))  # As autovacuum would have by now.
+    database.close()
+
+
+class _Inventor:
+    def __init__(self, code: Path, count: int) -> None:
+        self._random, self._count = random.Random(0), count
+        self._words = re.findall(r"\b[a-z]{3,}\b", (code / "logging/handlers.py").read_text())
+        paths = sorted(file.relative_to(code).as_posix() for file in code.rglob("*.py"))
+        reasons = ("the report names it", "its words match: handler, buffer, flush")
+        suspects = [Suspect(path, 0.3, reasons, 0.3, "run", 30, "HEAD", "code") for path in paths]
+        self._files = [tuple(self._random.sample(suspects, 10)) for _ in range(500)]
+        self._stored = {id(files): list(map(asdict, files)) for files in self._files}
+        self.fixes: dict[str, list[dict[str, Any]]] = defaultdict(list)
+        self._texts = [self._prose(self._random.randint(20, 450)) for _ in range(500)]
+
+    def rows(self, numbers: range) -> _Rows:
+        rows: _Rows = defaultdict(list)
+        for number in numbers:
+            self._add_ticket(rows, number)
+        return rows
+
+    def _prose(self, words: int) -> str:
+        return " ".join(self._random.choices(self._words, k=words)).capitalize()
+
+    def _add_ticket(self, rows: _Rows, number: int) -> None:
+        pick, at = self._random, time.time() - _YEAR * (1 - number / self._count)
+        project = "QUIET" if number <= 20 else "TRIAL" if number % 5 == 1 else "SHOP"
+        [label] = pick.choices(list(_CLASSES), list(_CLASSES.values()))
+        files, key, summary = pick.choice(self._files), f"{project}-{number}", self._prose(10)
+        entry = cast(Record, SimpleNamespace(filed_at=at))
+        listed = listing.columns(entry, key, summary, Verdict(Classification(label, {}), files))
+        work = {"tracker": "main", "key": key, "finished_at": at, "verdict_id": number}
+        rows[tables.tickets].append(
+            {**work, **listed, "id": number, "ticket_id": key, "project": project, "stamp": ""}
+            | {"state": "done" if number % 20_001 else "parked", "filed_at": at, "arrived_at": at}
+            | {"summary": summary, "description": pick.choice(self._texts)}
+        )
+        rows[tables.verdicts].append(
+            {"id": number, "ticket": number, "bundle": "invented", "label": label}
+            | {"probabilities": dict.fromkeys(LABELS, 0.5), "evidence": summary.split()[1:3]}
+            | {"files": self._stored[id(files)], "related": _UNRELATED}
+        )
+        state = "review" if number > self._count - 1500 else "sent"
+        write = {**work, "ticket": number, "state": "dry-run" if project == "TRIAL" else state}
+        comment = {"text": self._texts[0][:700], "links": [], "audience": ["public", None]}
+        rows[tables.outbox].append({**write, "kind": "labels", "content": ["mandelbot:bug"]})
+        rows[tables.outbox].append({**write, "kind": "comment", "content": comment})
+        self._add_sequel(rows, number, label, at)
+
+    def _add_sequel(self, rows: _Rows, number: int, label: str | None, at: float) -> None:
+        """People review half of the tickets, and a third get a fix."""
+        pick = self._random
+        if label and pick.random() < 1 / 2:
+            said = {"label": label, "applies": pick.random() > 0.15, "source": "review"}
+            rows[tables.feedback].append(said | {"ticket": number, "author": "a", "given_at": at})
+            done = {"actor": "a", "action": "approved", "detail": "", "done_at": at}
+            rows[tables.actions].append(done | {"ticket": number})
+        if pick.random() < 1 / 3:
+            rank = pick.choice((1, 1, 1, 2, 4, 8, None, None))
+            fix = {"ticket": number, "commit": "0" * 40, "fixed_at": at, "rank": rank}
+            self.fixes[rows[tables.tickets][-1]["project"]].append(fix)

@@ -1,0 +1,74 @@
+"""Whether polling, claiming and `status` slow down as finished tickets pile up."""
+
+import time
+from collections.abc import Callable
+from itertools import count
+from typing import Any
+
+from sqlalchemy import Connection, text
+
+from bot.store.overview import health, trends
+from bot.store.project_keys import in_projects
+from bot.store.work import ledger
+from bot.store.work.ledger import Sighting
+
+_ROUNDS = 30
+_NUMBERS = """WITH RECURSIVE n(i) AS (
+    SELECT CAST(:first AS BIGINT) UNION ALL SELECT i + 1 FROM n WHERE i < :last)"""
+_WORK = "tracker, key, state, attempts, deferrals, created_at, finished_at"
+_FILL = (
+    f"""INSERT INTO tickets (id, {_WORK}, ticket_id, project, stamp, arrived_at, verdict_id,
+        summary, listed_words, listed_day, is_vetted, is_requested, is_undone, is_restricted)
+    SELECT -i, 'main', 'K' || i, 'done', 0, 0, i, i, 'K' || i, 'DEMO', '', i, -i, 'Memory grows',
+        'memory grows', 1, false, false, false, false FROM n""",
+    """INSERT INTO verdicts (id, ticket, created_at, bundle, label, probabilities, evidence, files)
+    SELECT -i, -i, i, '', 'bug/bohr', '{}', '[]', '[]' FROM n""",
+    *(
+        f"""INSERT INTO outbox ({_WORK}, ticket, verdict_id, kind)
+        SELECT 'main', 'K' || i, 'sent', 0, 0, i, i, -i, -i, '{kind}' FROM n"""
+        for kind in ("labels", "comment")
+    ),
+)
+
+
+def milliseconds(bot: Any, sizes: tuple[int, ...]) -> list[dict[str, float]]:
+    """The best of several rounds for each operation, at each number of stored tickets."""
+    figures, stored, serial = [], 0, count()
+    for size in sizes:
+        with bot.runtime.database.transaction() as connection:
+            for statement in _FILL:
+                connection.execute(
+                    text(f"{_NUMBERS} {statement}"), {"first": stored + 1, "last": size}
+                )
+        with bot.runtime.database.connect() as connection:
+            if connection.dialect.name == "postgresql":
+                connection.execute(text("VACUUM ANALYZE"))  # As autovacuum would have by now.
+        stored = size
+
+        def poll(connection: Connection, stored: int = stored) -> None:
+            ids = [f"K{stored * n // 50}" for n in range(1, 51)] + [f"N{next(serial)}"]
+            seen = [Sighting(key, key, "", None, False, 0, 0, True, 0) for key in ids]
+            ledger.record(connection, "main", "DEMO", seen, 0)
+
+        def claim(connection: Connection) -> None:
+            [row_id] = ledger.QUEUE.due(connection, "main", 1)
+            ledger.QUEUE.claim(connection, row_id, 3600)
+
+        def status(connection: Connection) -> None:
+            health.check(connection, bot.runtime.config)
+            health.tickets_in(connection, "main", "parked", 20)
+            health.writes_in(connection, "main", "parked", 20)
+            trends.overrides(connection, in_projects([("main", "DEMO")]))
+
+        figures.append({work.__name__: _best(bot, work) for work in (poll, claim, status)})
+    return figures
+
+
+def _best(bot: Any, work: Callable[[Connection], None]) -> float:
+    seconds = []
+    for _ in range(_ROUNDS):
+        began = time.perf_counter()
+        with bot.runtime.database.transaction() as connection:
+            work(connection)
+        seconds.append(time.perf_counter() - began)
+    return 1000 * min(seconds)

@@ -1,0 +1,63 @@
+"""The report's words and pairs of words, and where each stands. The code plays no part."""
+
+from collections import Counter
+from collections.abc import Mapping
+from itertools import repeat
+
+import numpy as np
+
+from bot.locate.query import Query, count_terms, terms_of
+from bot.locate.report_word_frequency import everyday_words
+from bot.search.arrays import Array, hashes
+from bot.search.terms import Kind, combine
+
+_PAIRED_TOKENS = 150
+
+
+def read_wording(query: Query) -> tuple[Array, dict[str, Array]]:
+    """Their keys, and a column for each fact about them."""
+    summary, prose, code, logs = (count_terms(section.tokens) for section in query.sections)
+    topic = count_terms(query.topic.tokens)
+    summary.update(_pairs(query.summary.tokens))
+    prose.update(_pairs(query.prose.tokens[:_PAIRED_TOKENS]))
+    keys = list({**summary, **topic, **prose, **code, **logs})
+    split = [terms_of(token) for section in query.sections for token in set(section.tokens)]
+
+    def column(values: Mapping[int, float]) -> Array:
+        return np.fromiter(map(values.get, keys, repeat(0)), float, len(keys))
+
+    def first_seen(counts: Counter[int]) -> Array:
+        return column({key: 20 / (20 + place) for place, key in enumerate(counts)})
+
+    return hashes(keys), {
+        "in_summary": np.minimum(column(summary) + column(topic), 1),
+        "in_topic": np.minimum(column(topic), 1),
+        "in_prose": np.log1p(column(prose)),
+        "in_code": np.log1p(column(code)),
+        "in_logs": np.log1p(column(logs)),
+        "early_in_summary": first_seen(summary),
+        "early_in_prose": first_seen(prose),
+        "early_in_code": first_seen(code),
+        "early_in_logs": first_seen(logs),
+        "is_pair": (hashes(keys) >= Kind.PAIR.value).astype(float),
+        "is_compound": column({terms[-1]: 1 for terms in split if len(terms) > 1}),
+        "is_word": column({terms[0]: 1 for terms in split if len(terms) == 1}),
+        "everyday": column(everyday_words()),
+        "report_length": np.full(len(keys), np.log1p(len(keys)) / 5),
+    }
+
+
+def _pairs(tokens: list[bytes]) -> list[int]:
+    split = map(terms_of, tokens)
+    words = hashes(word for terms in split for word in terms[:-1] or terms)
+    pairs: list[int] = (combine(words[:-1], words[1:]) | Kind.PAIR.value).tolist()
+    return pairs
+
+
+def stress_of(facts: Mapping[str, Array]) -> Array:
+    """A rough weight, good enough to choose words and candidates. The model learns its own."""
+    mentions = facts["in_prose"] + 0.6 * facts["in_code"] + 0.4 * facts["in_logs"]
+    early = facts["early_in_prose"] + facts["early_in_logs"]
+    stress: Array = 2.5 * facts["in_summary"] + np.sqrt(mentions) + 0.3 * early
+    stress *= (1 - 0.7 * facts["everyday"]) * (1 - 0.4 * facts["is_pair"])
+    return stress

@@ -1,0 +1,127 @@
+"""Who may use the review page, and for which projects."""
+
+import re
+import threading
+import unicodedata
+from dataclasses import dataclass
+from typing import Literal
+
+from argon2 import PasswordHasher
+from argon2.exceptions import VerificationError
+from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+
+from bot.config.settings import Config
+from bot.errors import InputError
+from bot.store.project_keys import Place, in_projects, place_name, places_of
+from bot.store.tables import Record, credentials, grants, tickets, users
+
+Role = Literal["reviewer", "admin"]
+
+EVERYWHERE: Place = ("", "")
+SHORTEST_PASSWORD = 12
+
+_HASHER = PasswordHasher()
+_ONE_HASH_AT_A_TIME = threading.Lock()  # Each takes 64 MB.
+
+
+@dataclass(frozen=True, slots=True)
+class User:
+    name: str
+    reviews: tuple[Place, ...]
+    administers: tuple[Place, ...]
+    is_global_admin: bool
+
+    def sees(self, project: str | None = None) -> ColumnElement[bool]:
+        """The user's tickets. Being a reviewer says nothing of one's rights in the tracker."""
+        reviews, administers = (
+            [place for place in places if project in (None, place_name(place))]
+            for places in (self.reviews, self.administers)
+        )
+        if reviews == administers:
+            return in_projects(administers)
+        return in_projects(administers) | (in_projects(reviews) & ~tickets.c.is_restricted)
+
+    def manages(self) -> ColumnElement[bool]:
+        return in_projects(self.administers)
+
+
+def canonical(name: str) -> str | None:
+    """None if nobody can have that name."""
+    name = unicodedata.normalize("NFKC", name.strip()).casefold()
+    return name if re.fullmatch(r"[\w.@+-]{1,64}", name) else None
+
+
+def load(connection: Connection, name: str, config: Config) -> User:
+    roles = {(row.tracker, row.project): row.role for row in grants_of(connection, name)}
+    held = {p: {roles.get(p), roles.get(EVERYWHERE)} for p in places_of(config.projects)}
+    return User(
+        name,
+        reviews=tuple(place for place in held if held[place] != {None}),
+        administers=tuple(place for place in held if "admin" in held[place]),
+        is_global_admin=roles.get(EVERYWHERE) == "admin",
+    )
+
+
+def names(connection: Connection) -> list[str]:
+    return list(connection.scalars(select(users.c.name).order_by(users.c.name)))
+
+
+def add(connection: Connection, name: str, password_hash: str) -> None:
+    connection.execute(insert(users), {"name": name, "password_hash": password_hash})
+
+
+def remove(connection: Connection, name: str) -> None:
+    connection.execute(delete(users).where(users.c.name == name))
+
+
+def set_password(connection: Connection, name: str, password_hash: str) -> None:
+    """Ends the user's sessions and tokens too: the old password may have leaked."""
+    this = users.c.name == name
+    connection.execute(update(users).where(this).values(password_hash=password_hash))
+    connection.execute(delete(credentials).where(credentials.c.holder == name))
+
+
+def password_hash_of(connection: Connection, name: str) -> str | None:
+    stored: str | None = connection.scalar(select(users.c.password_hash).filter_by(name=name))
+    return stored
+
+
+def hash_password(password: str) -> str:
+    if len(password) < SHORTEST_PASSWORD:
+        raise InputError(f"use a password of at least {SHORTEST_PASSWORD} characters")
+    return _HASHER.hash(_bytes_of(password))
+
+
+def is_password(password: str, password_hash: str | None) -> bool:
+    """Takes as long for a user who does not exist."""
+    with _ONE_HASH_AT_A_TIME:
+        if password_hash is None:
+            _HASHER.hash(_bytes_of(password))
+            return False
+        try:
+            return _HASHER.verify(password_hash, _bytes_of(password))
+        except VerificationError:
+            return False
+
+
+def grant(connection: Connection, name: str, place: Place, role: Role) -> None:
+    revoke(connection, name, place)
+    row = {"holder": name, "tracker": place[0], "project": place[1], "role": role}
+    connection.execute(insert(grants), row)
+
+
+def revoke(connection: Connection, name: str, place: Place | None) -> int:
+    """With no place, every role of the user."""
+    held = delete(grants).where(grants.c.holder == name)
+    if place:
+        held = held.where(grants.c.tracker == place[0], grants.c.project == place[1])
+    return connection.execute(held).rowcount
+
+
+def grants_of(connection: Connection, name: str) -> list[Record]:
+    held = select(grants).where(grants.c.holder == name).order_by(*grants.primary_key)
+    return list(connection.execute(held))
+
+
+def _bytes_of(password: str) -> bytes:
+    return unicodedata.normalize("NFKC", password).encode(errors="replace")
