@@ -94,7 +94,8 @@ class Analyst:
 
     def analyze(self, ticket: Ticket, project: ProjectConfig) -> Verdict:
         triager = Triager(self.file_finder(ticket, project), self.classifier)
-        return triager.triage(ticket.report, top=max(_FILES_KEPT, project.comment.files))
+        top = max(_FILES_KEPT, project.comment.files)
+        return triager.triage(ticket.report, top=top, version=ticket.affected_version)
 
     def file_finder(self, ticket: Ticket, project: ProjectConfig) -> FileFinder:
         names = project.repositories_for(ticket.components)

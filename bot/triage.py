@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 from bot.classify import Classifier
+from bot.flags import find_flags
 from bot.report import Report
 from bot.taxonomy import NONBUG
 from bot.verdict import Classification, Person, Suspect, Verdict
@@ -51,11 +52,21 @@ class Triager:
         )
         self.classifier = classifier or Classifier()
 
-    def triage(self, report: Report, *, top: int = 10) -> Verdict:
-        return self.add_files(report, self.classifier.classify([report])[0], top=top)
+    def triage(self, report: Report, *, top: int = 10, version: str | None = None) -> Verdict:
+        """`version` is the affected one, where the ticket has a field for it."""
+        classification = self.classifier.classify([report])[0]
+        return self.add_files(report, classification, top=top, version=version)
 
-    def add_files(self, report: Report, classification: Classification, *, top: int) -> Verdict:
+    def add_files(
+        self,
+        report: Report,
+        classification: Classification,
+        *,
+        top: int,
+        version: str | None = None,
+    ) -> Verdict:
+        flags = find_flags(report, label=classification.label, version=version)
         if self._finder is None or classification.label == NONBUG:
-            return Verdict(classification)
+            return Verdict(classification, flags=flags)
         files = self._finder.locate(report, top=top)
-        return Verdict(classification, files, people=self._finder.people(files))
+        return Verdict(classification, files, people=self._finder.people(files), flags=flags)

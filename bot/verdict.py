@@ -2,8 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Literal
 
 from bot.ticket import means_fixed
+
+FlagKind = Literal["vulnerability", "data-loss", "regression", "incomplete"]
+Missing = Literal["steps", "version", "logs"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,12 +84,38 @@ class Person:
 
 
 @dataclass(frozen=True, slots=True)
+class Flag:
+    """Something that a person should know soon, whatever the class. Never public."""
+
+    kind: FlagKind
+    missing: tuple[Missing, ...] = ()
+    """What an incomplete report lacks."""
+    sign: str = ""
+    """The reporter's words that raised it."""
+
+    @property
+    def is_urgent(self) -> bool:
+        return self.kind in ("vulnerability", "data-loss")
+
+    @property
+    def title(self) -> str:
+        """Holds none of the reporter's words."""
+        if self.kind == "incomplete":
+            return f"too little to act on (missing: {', '.join(self.missing)})"
+        return f"possible {self.kind.replace('-', ' ')}"
+
+
+@dataclass(frozen=True, slots=True)
 class Verdict:
     classification: Classification
     files: tuple[Suspect, ...] = ()
     duplicates: tuple[Duplicate, ...] = ()
     component: ComponentGuess | None = None
     people: tuple[Person, ...] = ()
+    flags: tuple[Flag, ...] = ()
+
+    def flag(self, kind: FlagKind) -> Flag | None:
+        return next((flag for flag in self.flags if flag.kind == kind), None)
 
     @property
     def label(self) -> str | None:

@@ -134,7 +134,9 @@ class _Answers:
         project = project or (consultant.project_of(ticket) if consultant else None)
         own_files = analyst.file_finder(ticket, project) if analyst and project else None
         triager = Triager(self._equipment.locator or own_files, self._equipment.classifier)
-        verdict = triager.add_files(ticket.report, classification, top=self._request.top)
+        verdict = triager.add_files(
+            ticket.report, classification, top=self._request.top, version=ticket.affected_version
+        )
         if consultant and project:
             verdict = consultant.advise(ticket, verdict, project)
         return Result.of(ticket.report, verdict)

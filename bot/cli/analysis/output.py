@@ -4,7 +4,7 @@ import csv
 import json
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from functools import partial
 from types import SimpleNamespace
 from typing import Any, Self
@@ -14,7 +14,7 @@ import click
 from bot.display import one_line
 from bot.report import Report
 from bot.taxonomy import lineage
-from bot.verdict import Classification, ComponentGuess, Duplicate, Person, Suspect, Verdict
+from bot.verdict import Classification, ComponentGuess, Duplicate, Flag, Person, Suspect, Verdict
 
 _SUMMARY_WIDTH = 70
 _COLUMNS = (
@@ -28,6 +28,7 @@ _COLUMNS = (
     "component",
     "people",
     "error",
+    "flags",
 )
 
 
@@ -43,6 +44,7 @@ class Result:
     duplicates: tuple[Duplicate, ...] = ()
     component: ComponentGuess | None = None
     people: tuple[Person, ...] = ()
+    flags: tuple[Flag, ...] | None = None
 
     @classmethod
     def of(cls, report: Report, verdict: Verdict) -> Self:
@@ -83,6 +85,8 @@ def _as_json(result: Result) -> dict[str, Any]:
         row["component"] = {"name": guess.name, "probability": round(guess.probability, 6)}
     if result.people:
         row["people"] = [{"name": person.name, "reason": person.reason} for person in result.people]
+    if result.flags is not None:
+        row["flags"] = [asdict(flag) for flag in result.flags]
     return row
 
 
@@ -110,8 +114,13 @@ def _as_cells(result: Result) -> list[str]:
         result.component.name if result.component else "",
         " | ".join(person.name for person in result.people),
         result.error or "",
+        " | ".join(map(_flag_cell, result.flags or ())),
     ]
     return [one_line(cell) for cell in cells]
+
+
+def _flag_cell(flag: Flag) -> str:
+    return f"{flag.kind}: {', '.join(flag.missing)}" if flag.missing else flag.kind
 
 
 def _as_lines(result: Result) -> list[str]:
@@ -125,6 +134,10 @@ def _as_lines(result: Result) -> list[str]:
         lines.append(f"    because: {found.unread}")
     elif found and found.evidence:
         lines.append("    because: " + ", ".join(f'"{phrase}"' for phrase in found.evidence))
+    lines += [
+        f"    flag: {flag.title}" + (f', from "{flag.sign}"' if flag.sign else "")
+        for flag in result.flags or ()
+    ]
     files = result.files or ()
     places = [f"{f.path}:{f.line} {f.function}" if f.function else f.path for f in files]
     width = max(map(len, places), default=0)
