@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from bot.errors import MandelbotError
 from bot.redaction import redact
 
+OLDEST_GIT = "2.20"
+
 
 class RepositoryError(MandelbotError):
     """A repository that cannot be read or fetched. The message holds no secret."""
@@ -13,6 +15,10 @@ class RepositoryError(MandelbotError):
 
 class GitRefusedError(RepositoryError):
     """Git ran to its end, and failed."""
+
+
+class GitTimeoutError(RepositoryError):
+    pass
 
 
 # The first that matches wins. Curl words its TLS failures as its TLS library does.
@@ -52,7 +58,9 @@ _FIXES = {
         "address as `url`, and an access token as `secret`."
     ),
     r"find remote ref head": "The server has no default branch: set `branch`.",
-    r"'origin' does not appear": "Install git 2.31 or later.",
+    r"dubious ownership|unsafe repository": (
+        "The repository belongs to another account: name it as `path` instead of `url`."
+    ),
     r"not found|does not appear to be a git repository": (
         "The server has no such repository, or hides it from this login: check `url` and `secret`."
     ),

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from bot.errors import InputError, MandelbotError
+from bot.errors import InputError
+from bot.git.errors import GitRefusedError
+from bot.git.runner import Runner
 
-_SETTINGS = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none", "GIT_FLUSH": "0"}
-_REDIRECTIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
 _RAW_DIFF = ("diff-tree", "-r", "-z", "--raw", "--no-renames", "--no-abbrev")
 
 
@@ -33,17 +33,33 @@ class Commit(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Git:
     root: Path
-    prefix: str
+    prefix: str = ""
     """The subfolder that paths are relative to, ending in a slash; or empty."""
 
     def resolve(self, revision: str) -> str | None:
         """The commit that a branch, tag or abbreviated id names."""
-        if not revision.isprintable():
+        if not revision.isprintable() or revision.startswith("-"):
             return None
-        name = f"{revision}^{{commit}}"
-        done = self._attempt("rev-parse", "--verify", "--quiet", "--end-of-options", name)
+        done = self._attempt("rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}")
         commit = done.stdout.decode().strip()
         return commit if done.returncode == 0 and commit.isalnum() else None
+
+    def commit_of(self, revision: str) -> str:
+        """As `resolve`, with an error that says why there is none."""
+        if commit := self.resolve(revision):
+            return commit
+        if not self.run("rev-list", "--all", "--max-count=1"):
+            raise InputError(f"{self.root} has no commits yet.")
+        hint = " It is a shallow clone: `git fetch --unshallow` brings the rest."
+        unknown = f"Unknown revision {revision!r} in {self.root}."
+        raise InputError(unknown + (hint if self.shallow_boundary() else ""))
+
+    def refs(self) -> dict[str, str]:
+        """The commit of each ref, by its full name."""
+        layout = "--format=%(refname) %(objectname) %(objecttype) %(*objectname) %(*objecttype)"
+        listing = self.run("for-each-ref", layout).decode(errors="replace")
+        rows = (line.rstrip(" ").split(" ") for line in listing.split("\n"))
+        return {row[0]: row[-2] for row in rows if row[-1] in ("commit", "tag")}
 
     def check_readable(self) -> None:
         done = self._attempt("rev-parse", "--git-dir")
@@ -126,25 +142,15 @@ class Git:
     def run(self, *arguments: str, lines: Iterable[str] = ()) -> bytes:
         done = self._attempt(*arguments, lines=lines)
         if done.returncode:
-            raise MandelbotError(f"git {arguments[0]} failed in {self.root}: {_complaint(done)}")
+            raise GitRefusedError(f"git {arguments[0]} failed in {self.root}: {_complaint(done)}")
         return done.stdout
 
     def _attempt(
         self, *arguments: str, lines: Iterable[str] = ()
     ) -> subprocess.CompletedProcess[bytes]:
-        inherited = {name: os.environ[name] for name in os.environ if name not in _REDIRECTIONS}
-        # A mirror may be another user's. The monitor is the one program that its config could
-        # make these commands start.
-        trust = ("-c", f"safe.directory={self.root}", "-c", "core.fsmonitor=false")
-        try:
-            return subprocess.run(
-                ["git", "-C", self.root, *trust, *arguments],
-                input="".join(f"{line}\n" for line in lines).encode(),
-                capture_output=True,
-                env=inherited | _SETTINGS,
-            )
-        except FileNotFoundError:
-            raise MandelbotError(f"{self.root} is a git repository: install git.") from None
+        own = self.root / ".git"
+        runner = Runner(own, self.root) if own.exists() else Runner(self.root)
+        return runner.attempt(*arguments, lines=lines)
 
 
 def _complaint(done: subprocess.CompletedProcess[bytes]) -> str:
@@ -157,3 +163,13 @@ def enclosing_repository(path: Path) -> Git | None:
         if is_bare or (root / ".git").exists():
             return Git(root, "" if root == path else f"{path.relative_to(root).as_posix()}/")
     return None
+
+
+def tracking_repository(path: Path) -> Git | None:
+    """None also for a folder that lies in a work tree but is not committed to it."""
+    if (git := enclosing_repository(path)) is None:
+        return None
+    is_tracked = not (git.root / ".git").exists() or git.has_subfolder("HEAD")
+    if is_tracked or not git.prefix:
+        git.check_readable()
+    return git if is_tracked else None

@@ -3,13 +3,13 @@
 import os
 import signal
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from bot.git.errors import GitRefusedError, RepositoryError, explain
+from bot.git.errors import OLDEST_GIT, GitTimeoutError, RepositoryError
 
-_LOCAL_SECONDS = 60.0
+LOCAL_SECONDS = 600.0
 
 # Git's other variables choose a repository, or trace requests with their credentials.
 _INHERITED = (
@@ -21,88 +21,79 @@ _INHERITED = (
     "GIT_SSL_",
 )
 _UNATTENDED = {
-    "GIT_ALLOW_PROTOCOL": "",  # Only a caller that means to fetch allows any.
+    "GIT_ALLOW_PROTOCOL": "none",  # Only a caller that means to fetch allows any.
     "GIT_ASKPASS": "",
+    "GIT_FLUSH": "0",
+    "GIT_NO_LAZY_FETCH": "1",
     "GIT_TERMINAL_PROMPT": "0",
     "LC_ALL": "C",
     "SSH_ASKPASS_REQUIRE": "never",
 }
+# A mirror may be another account's, so its config may start no program.
 _SETTINGS = {
-    "core.fsmonitor": "false",
+    "core.fsmonitor": "",  # Before 2.36, git would take "false" for a program's name.
     "core.hooksPath": os.devnull,
     "credential.helper": "",  # The machine's helpers can prompt, and erase what a server refuses.
     "gc.autoDetach": "false",
+    "log.showSignature": "false",
     "maintenance.autoDetach": "false",
-    "safe.directory": "*",  # A mirror usually belongs to another account.
 }
 
 
 @dataclass(frozen=True)
-class Git:
-    """Git in one folder. Settings travel in the environment, so no file or `ps` shows them."""
+class Runner:
+    """Settings travel in the environment, so no file or `ps` shows them.
 
-    folder: Path
+    Git is told its directory. One that it finds by itself, it refuses if another account owns it
+    or, by `safe.bareRepository`, if it is bare.
+    """
+
+    git_dir: Path
+    work_tree: Path | None = None
     settings: Mapping[str, str] = field(default_factory=dict, repr=False)
     variables: Mapping[str, str] = field(default_factory=dict, repr=False)
 
-    def run(
-        self, *arguments: str, seconds: float = _LOCAL_SECONDS, keep: Sequence[int] = ()
-    ) -> str:
-        """Git's output. It inherits the file descriptors in `keep`."""
+    def attempt(
+        self,
+        *arguments: str,
+        lines: Iterable[str] = (),
+        seconds: float = LOCAL_SECONDS,
+        keep: Sequence[int] = (),
+    ) -> subprocess.CompletedProcess[bytes]:
+        """Git reads `lines`, and inherits the file descriptors in `keep`."""
+        given = os.fsencode("".join(f"{line}\n" for line in lines))
         try:
             process = subprocess.Popen(
-                ["git", "-C", str(self.folder), *arguments],
+                ["git", "-C", self.work_tree or os.sep, *arguments],
                 env=self._environment(),
-                stdin=subprocess.DEVNULL,
+                stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
-                encoding="utf-8",
-                errors="replace",
                 pass_fds=keep,
                 start_new_session=True,  # No terminal to prompt on, and one group to stop.
             )
         except FileNotFoundError:
-            raise RepositoryError("Git is not on the PATH: install git 2.31 or later.") from None
+            fix = f"install git {OLDEST_GIT} or later"
+            raise RepositoryError(f"Git is not on the PATH: {fix}.") from None
         with process:
             try:
-                output, messages = process.communicate(timeout=seconds)
+                output, messages = process.communicate(given, timeout=seconds)
             except subprocess.TimeoutExpired:
-                raise RepositoryError(
-                    f"git {arguments[0]} timed out after {seconds:g} seconds: check the network, "
-                    "or raise `timeout_seconds` or, for a fetch, `fetch_timeout_seconds`."
-                ) from None
+                what = f"git {arguments[0]} timed out after {seconds:g} seconds"
+                raise GitTimeoutError(f"{what} in {self.git_dir}") from None
             finally:
                 if process.returncode is None:
                     os.killpg(process.pid, signal.SIGKILL)
-        if process.returncode:
-            raise explain(messages)
-        return output
-
-    def refs(self) -> dict[str, str]:
-        """The commit of each ref, by its full name."""
-        listing = self.run(
-            "for-each-ref",
-            "--format=%(refname) %(objectname) %(objecttype) %(*objectname) %(*objecttype)",
-        )
-        rows = (line.rstrip(" ").split(" ") for line in listing.split("\n"))
-        return {row[0]: row[-2] for row in rows if row[-1] in ("commit", "tag")}
-
-    def find(self, expression: str) -> str | None:
-        """The object that an expression of ours names, if the folder is in a repository."""
-        try:
-            return self.run("rev-parse", "--verify", "--quiet", expression).strip()
-        except GitRefusedError:
-            return None
+        return subprocess.CompletedProcess(arguments, process.returncode, output, messages)
 
     def _environment(self) -> dict[str, str]:
-        environment = {
+        inherited = {
             name: value
             for name, value in os.environ.items()
             if not name.startswith("GIT_") or name.startswith(_INHERITED)
         }
-        settings = {**_SETTINGS, **self.settings}
-        environment["GIT_CONFIG_COUNT"] = str(len(settings))
-        for number, (key, value) in enumerate(settings.items()):
-            environment[f"GIT_CONFIG_KEY_{number}"] = key
-            environment[f"GIT_CONFIG_VALUE_{number}"] = value
-        return {**environment, **_UNATTENDED, **self.variables}
+        # How git hands `-c` on to its children. GIT_CONFIG_COUNT would need git 2.31.
+        settings = (f"{key}={value}" for key, value in {**_SETTINGS, **self.settings}.items())
+        quoted = " ".join("'" + setting.replace("'", r"'\''") + "'" for setting in settings)
+        own = {"GIT_DIR": str(self.git_dir.absolute()), "GIT_CONFIG_PARAMETERS": quoted}
+        return {**inherited, **own, **_UNATTENDED, **self.variables}

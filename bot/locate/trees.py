@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bot.errors import InputError, MandelbotError
-from bot.git.objects import Change, Git, enclosing_repository
+from bot.git.objects import Change, Git, tracking_repository
 from bot.locate.selection import Selection
 
 _ALWAYS_RELISTED = 500
@@ -35,12 +35,14 @@ class GitTree:
         self._wants = lru_cache(maxsize=500_000)(selection.wants)
         self._listing = Listing(None, {})
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """A helper process only reads files."""
+        return GitTree, (self.git, Selection())
+
     def listing(self, revision: str | None) -> Listing:
         """Costs only the difference from the revision listed last."""
         last = self._listing.commit
-        commit = last if last and revision == last else self.git.resolve(revision or "HEAD")
-        if commit is None:
-            raise InputError(self._why_unknown(revision or "HEAD"))
+        commit = last if last and revision == last else self.git.commit_of(revision or "HEAD")
         if commit != last:
             self._listing = Listing(commit, self._versions_at(commit))
         return self._listing
@@ -52,15 +54,6 @@ class GitTree:
 
     def read(self, files: Sequence[File]) -> Iterator[tuple[File, bytes]]:
         return zip(files, self.git.contents([file.version for file in files]), strict=True)
-
-    def _why_unknown(self, revision: str) -> str:
-        git = self.git
-        if not git.run("rev-list", "--all", "--max-count=1"):
-            return f"{git.root} has no commits yet."
-        unknown = f"Unknown revision {revision!r} in {git.root}."
-        if git.shallow_boundary():
-            return f"{unknown} It is a shallow clone: `git fetch --unshallow` brings the rest."
-        return unknown
 
     def _versions_at(self, commit: str) -> dict[str, str]:
         if self.git.prefix and not self.git.has_subfolder(commit):
@@ -86,6 +79,9 @@ class Folder:
         self._wants = lru_cache(maxsize=500_000)(selection.wants)
         self._listing = Listing(None, {})
         self._fresh_until = 0.0
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Folder, (self.location, Selection())
 
     def listing(self, revision: str | None) -> Listing:
         if revision not in (None, "HEAD"):
@@ -125,15 +121,9 @@ Tree = GitTree | Folder
 
 
 def open_tree(repo: Path, selection: Selection) -> Tree:
-    """A folder that lies in a repository but is not committed to it counts as a plain folder."""
     location = repo.expanduser().resolve()
-    if git := enclosing_repository(location):
-        is_bare = not (git.root / ".git").exists()
-        if is_bare or git.has_subfolder("HEAD"):
-            git.check_readable()
-            return GitTree(git, selection)
-        if not git.prefix:
-            git.check_readable()
+    if git := tracking_repository(location):
+        return GitTree(git, selection)
     if not location.is_dir():
         raise InputError(f"{repo} is not a folder or a git repository.")
     return Folder(location, selection)

@@ -8,9 +8,10 @@ from pathlib import Path
 from urllib.parse import quote
 
 from bot.config.repositories import RepositoryConfig
-from bot.git.errors import missing_branch
-from bot.git.runner import Git
-from bot.repositories.remote import address_of, connect
+from bot.git.errors import explain, missing_branch
+from bot.git.objects import Git
+from bot.git.runner import Runner
+from bot.repositories.remote import address_of, ask_server
 from bot.repositories.versions import local_name, prefixes_of
 
 _LEFT_BY_A_KILL = ("*.lock", "refs/**/*.lock", "objects/**/*.lock", "objects/**/tmp_*", "shallow_*")
@@ -24,21 +25,23 @@ class Clone:
         self.folder = (
             state_dir.absolute() / "repositories" / f"{label}-{_digest(address_of(config))}.git"
         )
-        self.git = Git(Path(self.folder.anchor), variables={"GIT_DIR": str(self.folder)})
+        self.git = Git(self.folder)
         self._branch = f"refs/heads/{config.branch}" if config.branch else "HEAD"
         self._tip = f"refs/heads/followed-{quote(config.branch or '', safe='')}"
         self._version_prefixes = prefixes_of(config.versions)
 
     def tip(self) -> str | None:
         """The branch's commit as last fetched."""
-        return self.git.find(self._tip)
+        return self.git.resolve(self._tip)
 
     def offered(self) -> dict[str, str]:
         """The server's refs that a fetch could need. Empty when it has no commits."""
         # A forge has a ref for each pull request, and git lists HEAD only together with them all.
         needs_head = self._config.branch is None and self.tip() is None
         kinds = ["--heads", "--tags"] if self._version_prefixes else ["--heads"]
-        listing = connect(self._config, self.folder).run(
+        listing = ask_server(
+            self._config,
+            self.folder,
             "ls-remote",
             *([] if needs_head else kinds),
             "origin",
@@ -80,12 +83,18 @@ class Clone:
         for pattern in _LEFT_BY_A_KILL:
             for file in self.folder.glob(pattern):
                 file.unlink()
-        object_format = f"--object-format={'sha256' if is_sha256 else 'sha1'}"
-        self.git.run("init", "--bare", "--quiet", "--template=", object_format, keep=[lock])
-        self.git.run("symbolic-ref", "HEAD", self._tip, keep=[lock])
+        # Git before 2.29 knows only SHA-1, and not the option.
+        runner = Runner(
+            self.folder, variables={"GIT_DEFAULT_HASH": "sha256" if is_sha256 else "sha1"}
+        )
+        for command in ("init", "--bare", "--template="), ("symbolic-ref", "HEAD", self._tip):
+            if (done := runner.attempt(*command, keep=[lock])).returncode:
+                raise explain(done.stderr.decode(errors="replace"))
 
     def _fetch(self, lock: int) -> None:
-        connect(self._config, self.folder).run(
+        ask_server(
+            self._config,
+            self.folder,
             "fetch",
             # The oldest commit of a shallow clone seems to add every file: keep it out of reach.
             f"--depth={self._config.history_depth + 1}",

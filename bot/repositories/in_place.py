@@ -4,20 +4,21 @@ import os
 from pathlib import Path
 
 from bot.git.errors import RepositoryError, missing_branch
-from bot.git.runner import Git
-from bot.locate.selection import Selection
-from bot.locate.trees import GitTree, open_tree
+from bot.git.objects import Git, enclosing_repository, tracking_repository
 from bot.repositories.versions import commit_of_branch
 
 
 class InPlace:
     def __init__(self, folder: Path, branch: str | None) -> None:
         self.folder = folder
-        self.git = Git(folder)
         self._branch = branch
 
+    @property
+    def git(self) -> Git:
+        return enclosing_repository(self.folder.resolve()) or Git(self.folder)
+
     def is_git(self) -> bool:
-        return isinstance(open_tree(self.folder, Selection()), GitTree)
+        return tracking_repository(self.folder.resolve()) is not None
 
     def tip(self) -> str | None:
         if not (os.access(self.folder, os.R_OK | os.X_OK) and self.folder.is_dir()):
@@ -29,7 +30,7 @@ class InPlace:
             if self._branch:
                 raise RepositoryError(f"{self.folder} is not a git repository: remove `branch`.")
             return None
-        if self._branch is None and (head := self.git.find("HEAD")):
+        if self._branch is None and (head := self.git.resolve("HEAD")):
             return head
         refs = self.git.refs()
         commit = commit_of_branch(self._branch, refs) if self._branch else None

@@ -3,13 +3,14 @@
 import math
 import os
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from bot.config.repositories import RepositoryConfig
 from bot.config.section import Secret
-from bot.git.errors import RepositoryError
-from bot.git.runner import Git
+from bot.git.errors import GitTimeoutError, RepositoryError, explain
+from bot.git.runner import Runner
 
 # printf is built into the shell, so the secret is never a process's argument.
 _CREDENTIAL_HELPER = (
@@ -25,11 +26,28 @@ _TLS_VARIABLES = {
 }
 
 
-def connect(config: RepositoryConfig, git_dir: Path) -> Git:
+def ask_server(
+    config: RepositoryConfig,
+    git_dir: Path,
+    *arguments: str,
+    seconds: float,
+    keep: Sequence[int] = (),
+) -> str:
+    """The output of a git command that talks to `origin`."""
+    try:
+        done = _connect(config, git_dir).attempt(*arguments, seconds=seconds, keep=keep)
+    except GitTimeoutError as error:
+        key = "fetch_timeout_seconds" if arguments[0] == "fetch" else "timeout_seconds"
+        raise GitTimeoutError(f"{error}: check the network, or raise `{key}`.") from None
+    if done.returncode:
+        raise explain(done.stderr.decode(errors="replace"))
+    return done.stdout.decode(errors="replace")
+
+
+def _connect(config: RepositoryConfig, git_dir: Path) -> Runner:
     """Git with the configured server as `origin`. Secrets are read anew each time."""
     settings = {"remote.origin.url": address_of(config)}
     variables = {
-        "GIT_DIR": str(git_dir),
         "GIT_ALLOW_PROTOCOL": "file:git:http:https:ssh",
         "GIT_HTTP_LOW_SPEED_LIMIT": "1",
         "GIT_HTTP_LOW_SPEED_TIME": str(math.ceil(config.timeout_seconds)),
@@ -50,7 +68,7 @@ def connect(config: RepositoryConfig, git_dir: Path) -> Git:
         settings[f"credential.{server}.helper"] = _CREDENTIAL_HELPER
         variables["MANDELBOT_GIT_LOGIN"] = config.login or unquote(url.username or _DEFAULT_LOGIN)
         variables["MANDELBOT_GIT_SECRET"] = config.secret.reveal()
-    return Git(Path(git_dir.anchor), settings, variables)
+    return Runner(git_dir, settings=settings, variables=variables)
 
 
 def address_of(config: RepositoryConfig) -> str:

@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from bot.config.repositories import RepositoryConfig
@@ -117,8 +117,8 @@ class Repository:
         """An old release can be from before the project moved to its folder."""
         if not self._config.subfolder:
             return True
-        listing = self._source.git.run("ls-tree", "-d", commit, "--", f"./{self._config.subfolder}")
-        return bool(listing)
+        git = self._source.git
+        return replace(git, prefix=f"{git.prefix}{self._config.subfolder}/").has_subfolder(commit)
 
     @contextmanager
     def _named_errors(self) -> Iterator[None]:

@@ -96,10 +96,10 @@ class _Answers:
         request = self._request
         if request.wants_labels or not (locator := self._equipment.locator):
             return repeat(None)
-        from bot.locate.forking import ranked_by_copies
+        from bot.locate.batch import ranked_ahead
 
         locate = partial(locator.locate, top=request.top, revision=request.rev)
-        return ranked_by_copies(locate, reports)
+        return ranked_ahead(locate, reports)
 
     def _result(
         self,

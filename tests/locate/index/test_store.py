@@ -98,7 +98,7 @@ def test_a_full_disk_is_named_and_leaves_no_half_file(repo, cache, expected, bat
 import resource
 from bot.cli.main import main
 from bot.locate.index import building
-building._BATCH_FILES, building.usable_cores = {batch}, lambda: 2
+building._BATCH_FILES, building.helpers_for = {batch}, lambda shares: min(shares, 2)
 resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))
 main()
 """
@@ -125,12 +125,21 @@ Locator(sys.argv[1]).index()
     assert not list(cache.glob("index/*/*.part"))
 
 
-def test_a_daemonic_process_indexes_with_helpers(repo, expected, monkeypatch, parsed):
+@pytest.mark.parametrize("forks", [True, False])
+def test_helpers_build_the_same_index(repo, expected, monkeypatch, parsed, forks):
     monkeypatch.setattr(building, "_BATCH_FILES", 1)
-    monkeypatch.setattr(building, "usable_cores", lambda: 2)
+    monkeypatch.setattr(building, "helpers_for", lambda shares: 2)
+    monkeypatch.setattr(building, "CAN_FORK", forks)
+    monkeypatch.setattr(building.threading, "active_count", lambda: 1)
+    assert Locator(repo).locate(REPORT) == expected
+    assert not parsed
+
+
+def test_daemonic_processes_index_at_once(repo, expected, monkeypatch, parsed):
+    monkeypatch.setattr(building, "_BATCH_FILES", 1)
 
     def index():
-        sys.exit(0 if Locator(repo).index() == len(FILES) and not parsed else 1)
+        sys.exit(0 if Locator(repo).index() == len(FILES) else 1)
 
     children = [
         multiprocessing.get_context("fork").Process(target=index, daemon=True) for _ in "ab"
