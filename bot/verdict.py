@@ -45,12 +45,21 @@ class Duplicate:
     key: str
     probability: float
     is_likely: bool
-    """Otherwise it is only similar, and no comment names it."""
+    """Otherwise it is only similar."""
     reasons: tuple[str, ...] = ()
     summary: str = ""
     is_open: bool | None = None
     resolution: str | None = None
     link: str | None = None
+    is_related_fix: bool = False
+    """No likely duplicate, but fixed, and close enough for a comment to point to its fix."""
+    fix_commit: str | None = None
+    fix_repository: str | None = None
+    """The commit's repository, by its name in the config."""
+    fixed_in: str | None = None
+    """The first release that holds the fix."""
+    is_fixed_since_report: bool = False
+    """The version that the report is about lacks the fix."""
 
     @property
     def is_fixed(self) -> bool:
@@ -63,6 +72,18 @@ class Duplicate:
         if self.resolution and not self.is_open:
             return f"closed as {self.resolution.lower()}"
         return {True: "open", False: "closed", None: "state unknown"}[self.is_open]
+
+
+@dataclass(frozen=True, slots=True)
+class FieldGuess:
+    """A value that the project's people would probably give the ticket."""
+
+    field: str
+    """component, labels, keywords, priority, severity, type or outcome."""
+    value: str
+    probability: float
+    is_news: bool
+    """The ticket lacks the value; of a component, that it had none, or only a catch-all."""
 
 
 @dataclass(frozen=True, slots=True)
