@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from bot.text.frames import Frame, find_frames
+from bot.text.frames import Frame, find_traces
 from bot.text.lines import Kind, kind_of, split_run_on
 from bot.text.markup import split_blocks, strip_inline_markup
 from bot.text.templates import cut_run_in_labels, split_label
@@ -14,6 +14,9 @@ TAIL_CHARACTERS = 20_000
 
 _TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*+m")
 _UNREADABLE = re.compile("[\x00-\x08\x0e-\x1f\u200b\ufeff\ud800-\udfff]")
+_ESCAPED_TRACE = re.compile(r'(?:\\n|#012)(?:\\t|#011| {2,8}+)(?:at |File \\?"|/|from )|\\n#\d++ ')
+_ESCAPE = re.compile(r'\\[nrt"\\/]|#01[12]')
+_UNESCAPED = {"\\n": "\n", "#012": "\n", "\\t": "\t", "#011": "\t", "\\r": ""}
 _LINE_MARKS = re.compile(r"(?:(?:>++|[-*#+•]|\*++|bq\.)[ \t]++)++")
 _RULE_CHARACTERS = "-=_*#~|:+> \t"
 
@@ -26,6 +29,7 @@ class Document:
     logs: str
     """Program output, stack traces included."""
     frames: tuple[Frame, ...]
+    """Trace by trace, each with its innermost frame first."""
     headings: tuple[str, ...] = ()
     """The form's labels that were cut from the prose, such as "Steps to reproduce"."""
 
@@ -48,7 +52,16 @@ def _normalize(text: str) -> str:
     if len(text) > HEAD_CHARACTERS + TAIL_CHARACTERS:
         text = f"{text[:HEAD_CHARACTERS]}\n{text[-TAIL_CHARACTERS:]}"
     text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
+    if _ESCAPED_TRACE.search(text):
+        text = "\n".join(map(_unescape_trace, text.split("\n")))
     return _UNREADABLE.sub("", _TERMINAL_COLOUR.sub("", text))
+
+
+def _unescape_trace(line: str) -> str:
+    """A JSON log or syslog writes a whole trace on one line."""
+    if not _ESCAPED_TRACE.search(line):
+        return line
+    return _ESCAPE.sub(lambda escape: _UNESCAPED.get(escape[0], escape[0][1]), line)
 
 
 @dataclass
@@ -60,13 +73,13 @@ class _Reader:
     headings: list[str] = field(default_factory=list)
 
     def read(self, part: str, is_block: bool) -> None:
-        sightings = find_frames(part)
-        self.frames += [sighting.frame for sighting in sightings]
+        frames, spans = find_traces(part)
+        self.frames += frames
         if is_block:
-            self._read_block(part, has_trace=bool(sightings))
+            self._read_block(part, has_trace=bool(frames))
             return
         position = 0
-        for start, end, _ in sightings:
+        for start, end in spans:
             self._read_lines(part[position:start])
             self.lines["logs"].append(part[start:end])
             position = end

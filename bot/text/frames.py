@@ -1,13 +1,17 @@
-"""Stack frames, found whether or not the trace kept its line breaks.
-
-Every pattern is possessive or bounded, and starts at a literal or at the start of a token, so a
-search takes linear time.
-"""
+"""Stack frames, found behind any log's prefix and whether or not the trace kept its line breaks."""
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import NamedTuple
+
+from bot.text.symbols import native_name, split_name
+from bot.text.trace_formats import FORMATS, Format
+
+_LONGEST_PREFIX = 200
+_DOTNET_RULE = re.compile(r"(?:\n *+)?--- [^\n]{1,200}? ---")
+_DEFINITION = re.compile(r"\bdef (\w++)\(")
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,171 +21,179 @@ class Frame:
     qualifier: str | None
     """The class or module, such as `org.shop.Cart$Line`, `shop::Cart` or `Shop\\Cart`."""
     function: str | None
+    """The function that holds the line."""
     line: int | None
     depth: int
-    """0 where it failed, 1 for the caller, and so on. Each trace and each cause starts at 0."""
+    """0 where it failed, 1 for the next frame, and so on. Each trace and each cause starts at 0."""
 
 
-class Sighting(NamedTuple):
+class Traces(NamedTuple):
+    frames: list[Frame]
+    """Trace by trace as the text has them, each with its innermost frame first."""
+    spans: list[tuple[int, int]]
+    """Where the frames stand, with their log prefixes: in order, and none overlapping."""
+
+
+@dataclass(slots=True)
+class _Sighting:
+    format: Format
     start: int
     end: int
-    frame: Frame
+    groups: dict[str, str]
+    gap: str = ""
+    """The text since the frame before, without log prefixes."""
 
 
-@dataclass(frozen=True)
-class _Format:
-    hints: tuple[str, ...]
-    """The pattern is only tried on text that holds one of these."""
-    pattern: str
-    """Its groups are `name`, `path`, `line` and `depth`, each optional and maybe numbered."""
-    new_trace: str = r"Exception|Error|Caused by|prio=|\w\s++\w++\s++\w++\s++\w++\s++\w"
-    """Between two frames, this starts another trace."""
-    innermost_last: bool = False
+def find_traces(text: str) -> Traces:
+    sightings = _without_overlaps(
+        [
+            sighting
+            for format_ in FORMATS
+            if any(map(text.__contains__, format_.hints))
+            for sighting in _sightings(format_, text)
+        ]
+    )
+    _take_prefixes(sightings, text)
+    sightings = _without_prose(sightings)
+    frames = [frame for trace in _traces(sightings) for frame in _frames(trace)]
+    return Traces(frames, [(sighting.start, sighting.end) for sighting in sightings])
 
 
-_PATH = r"(?:[A-Za-z]:)?[\w./\\@~+-]"
-_PATH_START = r"(?<![\w./\\@~+-])"
-_LINE = r"(?P<line>\d{1,9})"
-_SCRIPT = r"(?P<path>[^\s()]{1,300}?\.(?:[cm]?[jt]sx?|jsm|vue|html))(?:\?[^\s:()]{0,100})?"
-
-_JAVA = _Format(
-    (".java", ".kt", ".scala", ".groovy", ".aj", "Native Method", "Unknown Source"),
-    r"(?:at\s++(?:[\w.@-]*+/){0,2}|(?<![\w$.]))(?P<name>[\w$]++\.[\w$.<>-]{1,300}+)\s?\("
-    r"(?:(?P<path>[\w$-]++\.(?:java|kts?|scala|groovy|aj))"
-    rf"(?::\s?{_LINE}|\((?:Inlined )?Compiled Code\))?|Native Method|Unknown Source(?::\d++)?)\)"
-    r"(?: ~?\[[^\s\]]{1,100}+\])?(?:\s++\.\.\. ?\d++ (?:more|common frames omitted))?",
-)
-_JAVA_DEBUGGER = _Format(
-    (") line: ",),
-    r"(?<![\w$.<>])(?:[\w$.]++\((?=[\w$.]++\)\.))?(?P<name>[\w$.]++\)?[\w$.<>]*+)"
-    rf"\([^()\n]{{0,300}}+\) line: (?:{_LINE}|not available)(?: \[native method\])?",
-)
-_PYTHON = _Format(
-    ('File "', ".py in ", ".py:"),
-    rf'File "(?P<path>[^"\n]{{1,300}}+)", line {_LINE}(?:,? in (?P<name>[\w.<>]++))?'
-    r"(?:\n {4,}+(?!File )[^\n]{1,200}+$)?"
-    rf"|(?:File )?{_PATH_START}(?P<path2>{_PATH}++)(?<=\.py)"
-    r"(?::(?P<line2>\d{1,9})[:,]?)? in (?P<name2>[\w.<>]++)(?=\(|$)",
-    new_trace="Traceback",
-    innermost_last=True,
-)
-_V8 = _Format(
-    ("js:", "ts:", "sx:", ".js?", ".vue:", ".html:"),
-    r"\bat (?:async |new )?(?:(?P<name>[\w$.<>]++)(?: \[as \w++\])? \()?"
-    rf"{_SCRIPT}:{_LINE}(?::\d++)?\)?",
-)
-_GECKO = _Format(
-    ("@http", "@chrome:", "@resource:", "@file:", "@webpack", "@/"),
-    rf"(?<!\S)(?P<name>[\w$.]++)?[\w$./<*]*+@(?=[\w-]++:/|/){_SCRIPT}:{_LINE}(?::\d++)?",
-)
-_NATIVE = _Format(
-    ("#0 ", "#1 ", "#2 "),
-    r"#(?P<depth>\d{1,4})\s++(?:0x[0-9a-fA-F]++\s++in\s++"
-    r"|(?=[\w:~]++ (?:\([^#]{0,400}?\)\s++at |[\w./-]++:\d)))"
-    r"(?:\(anonymous namespace\)::)?(?P<name>[\w:~]++|\?\?)"
-    r"(?:[^#]{0,400}?[\s)](?:at\s++)?"
-    rf"(?P<path>{_PATH}{{1,300}}?\.(?:c|cc|cpp|cxx|h|hh|hpp|m|mm|rs|S)):{_LINE}(?::\d++)?"
-    r"|\s?\([^()\n]{0,300}+\)(?: from \S++)?)?",
-)
-_KERNEL = _Format(
-    ("+0x",),
-    r"(?:\[ *+\d++\.\d++\]\s++)?(?:\[<[0-9a-f]++>\]\s++)?(?:\? )?(?<![\w.])"
-    r"(?P<name>[A-Za-z_]\w*+)[\w.]*+\+0x[0-9a-f]++/0x[0-9a-f]++(?: \[(?P<module>\w++)\])?"
-    rf"(?: (?P<path>[\w./-]++):{_LINE})?",
-    new_trace=r"[RE]IP\b|BUG:|WARNING:|INFO:",
-)
-_CSHARP = _Format(
-    (".cs:", "System."),
-    r"\bat (?P<name>[A-Z]\w*+(?:\.(?:[A-Z<][\w`<>+]*+|\.c?ctor))++)"
-    r"(?:\[[\w,]++\])? ?\([^()\n]{0,400}+\)"
-    r"(?:(?: \[0x\w++\])? in (?P<path>(?:[A-Za-z]:)?[^:\n]{1,300}+)(?<=\.cs)"
-    rf":(?:line )?{_LINE})?",
-)
-_GO = _Format(
-    (".go:",),
-    r"(?<!\S)(?P<name>(?:panic|[\w/-]++\.[\w./-]*+)"
-    r"(?:\(\*?\w++(?:\[\.\.\.\])?\)[\w.]++)?)"
-    rf"(?:\([^()\n]{{0,300}}+\)| in goroutine \d++|(?=\n\t))"
-    rf"\s++(?P<path>{_PATH}++)(?<=\.go):{_LINE}"
-    r"(?: \+0x[0-9a-f]++)?",
-    new_trace="goroutine ",
-)
-_RUST = _Format(
-    (".rs:",),
-    r"(?:(?<!\S)(?P<depth>\d{1,4}):\s++(?:0x[0-9a-f]++ - )?"
-    r"(?P<name>(?:<[^\n]{1,200}?>)?[\w:{}<>]++)\s++at |panicked at (?:'[^\n]{0,300}?', )?)"
-    rf"(?P<path>{_PATH}++)(?<=\.rs):{_LINE}(?::\d++)?",
-    new_trace="",
-)
-_PHP = _Format(
-    (".php",),
-    rf"#\d++ (?P<path>{_PATH}++)\({_LINE}\): (?P<name>[\w\\:>{{}}-]++)(?:\([^()\n]{{0,300}}+\))?"
-    rf"|\bin (?P<path2>{_PATH}++)(?<=\.php)(?::| on line )(?P<line2>\d{{1,9}})",
-    new_trace="Error|Exception|Warning",
-)
-_RUBY = _Format(
-    (":in ",),
-    rf"(?:from )?{_PATH_START}(?P<path>{_PATH}++):{_LINE}:in [`']"
-    r"(?:(?:block|rescue|ensure) (?:\(\d++ levels\) )?in )?(?P<name>[^'\n]{1,200}+)'",
-    new_trace=r"\n\n",
-)
-_FORMATS = (
-    *(_JAVA, _JAVA_DEBUGGER, _PYTHON, _V8, _GECKO, _NATIVE),
-    *(_KERNEL, _CSHARP, _GO, _RUST, _PHP, _RUBY),
-)
-_RUST_HASH = re.compile(r"::h[0-9a-f]{16}$")
-_QUALIFIED = re.compile(r"(.*)(?:::|->|[.#])(.+)")
-_RECEIVER_MARKS = str.maketrans("", "", "(*)")
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    """On first use: most runs need few of the formats."""
+    return re.compile(pattern, re.MULTILINE)
 
 
-def find_frames(text: str) -> list[Sighting]:
-    """Every frame and where it stands, in the order of the text, none overlapping."""
-    found = [
-        sighting
-        for format_ in _FORMATS
-        if any(map(text.__contains__, format_.hints))
-        for sighting in _sightings(format_, text)
-    ]
-    kept: list[Sighting] = []
-    for sighting in sorted(found, key=lambda sighting: sighting.start):
+def _sightings(format_: Format, text: str) -> Iterator[_Sighting]:
+    for match in _compiled(format_.pattern).finditer(text):
+        found = reversed(match.groupdict().items())
+        groups = {name.rstrip("234"): value for name, value in found if value is not None}
+        yield _Sighting(format_, *match.span(), groups)
+
+
+def _without_overlaps(sightings: list[_Sighting]) -> list[_Sighting]:
+    kept: list[_Sighting] = []
+    for sighting in sorted(sightings, key=lambda sighting: sighting.start):
         if not kept or sighting.start >= kept[-1].end:
+            kept.append(sighting)
+        elif "line" in sighting.groups and not kept[-1].groups.keys() & {"line", "number"}:
+            kept[-1] = sighting
+    return kept
+
+
+def _take_prefixes(sightings: list[_Sighting], text: str) -> None:
+    """Set each gap, and widen each frame over its line's prefix.
+
+    A prefix is known by its place, not by its look: it is as many words as stand before both a
+    frame and the frame on an earlier line.
+    """
+    previous: _Sighting | None = None
+    previous_lead = ""
+    for sighting in sightings:
+        sighting.gap = text[previous.end if previous else 0 : sighting.start]
+        tail, *lines = sighting.gap.split("\n")
+        lead = lines[-1] if lines else "" if previous else tail
+        if previous and lines:
+            words = len(lead.split()) if len(lead) <= _LONGEST_PREFIX else 0
+            if shared := min(words, len(previous_lead.split())):
+                rests = ("".join(line.split(None, shared)[shared:]) for line in lines)
+                sighting.gap = "\n".join((tail, *rests))
+                if _look(lead) == _look(previous_lead):
+                    sighting.start -= len(lead)
+                    if text.endswith(previous_lead, 0, previous.start):
+                        previous.start -= len(previous_lead)
+        previous, previous_lead = sighting, lead
+
+
+def _look(prefix: str) -> str:
+    return re.sub(r"[\d\s]++", "", prefix)
+
+
+def _without_prose(sightings: list[_Sighting]) -> list[_Sighting]:
+    def follows_frame(index: int) -> bool:
+        return (
+            0 < index < len(sightings)
+            and sightings[index].format is sightings[index - 1].format
+            and not _DOTNET_RULE.sub("", sightings[index].gap).strip()
+        )
+
+    def is_frame(index: int, sighting: _Sighting) -> bool:
+        lone_after, groups = sighting.format.lone_after, sighting.groups
+        if not lone_after or ("line" in groups and len(groups) > 2):
+            return True
+        if follows_frame(index) or follows_frame(index + 1):
+            return True
+        return bool(_compiled(lone_after).search(sighting.gap[-400:]))
+
+    verdicts = [is_frame(index, sighting) for index, sighting in enumerate(sightings)]
+    kept, skipped = [], ""
+    for sighting, is_kept in zip(sightings, verdicts, strict=True):
+        skipped += sighting.gap
+        if is_kept:
+            sighting.gap, skipped = skipped, ""
             kept.append(sighting)
     return kept
 
 
-def _sightings(format_: _Format, text: str) -> Iterator[Sighting]:
-    for trace in _traces(format_, text):
-        for depth, match in enumerate(reversed(trace) if format_.innermost_last else trace):
-            yield Sighting(match.start(), match.end(), _frame(match.groupdict(), depth))
-
-
-def _traces(format_: _Format, text: str) -> list[list[re.Match[str]]]:
-    # Compiled on first use, and cached by `re`: most runs need few of the formats.
-    new_trace = re.compile(format_.new_trace)
-    traces: list[list[re.Match[str]]] = []
-    for match in re.finditer(format_.pattern, text, re.MULTILINE):
-        if not traces or new_trace.search(text, traces[-1][-1].end(), match.start()):
+def _traces(sightings: list[_Sighting]) -> list[list[_Sighting]]:
+    """A trace may be interrupted by the frames of another language, as in JRuby or cgo."""
+    traces: list[list[_Sighting]] = []
+    latest: dict[int, list[_Sighting]] = {}
+    gaps: dict[int, list[str]] = {}
+    for sighting in sightings:
+        for since in gaps.values():
+            since.append(sighting.gap)
+        key = id(sighting.format)
+        if key not in latest or _starts_trace(sighting, latest[key][-1], "".join(gaps[key])):
             traces.append([])
-        traces[-1].append(match)
+            latest[key] = traces[-1]
+        latest[key].append(sighting)
+        gaps[key] = []
     return traces
 
 
-def _frame(groups: dict[str, str | None], depth: int) -> Frame:
-    path = groups.get("path") or groups.get("path2")
-    line = groups.get("line") or groups.get("line2")
-    qualifier, function = _split_name(groups.get("name") or groups.get("name2") or "")
+def _starts_trace(sighting: _Sighting, previous: _Sighting, gap: str) -> bool:
+    now, before = sighting.groups, previous.groups
+    if "opens" in now or "closes" in before:
+        return True
+    if "number" in now and "number" in before:
+        return int(now["number"]) < max(int(before["number"]), 1)
+    new_trace = sighting.format.new_trace
+    return bool(new_trace and _compiled(new_trace).search(_DOTNET_RULE.sub("", gap)))
+
+
+def _frames(trace: list[_Sighting]) -> list[Frame]:
+    first = trace[0]
+    is_outward = "outward" in first.groups or "most recent call first" in first.gap[-300:]
+    if "inward" in first.groups or (first.format.innermost_last and not is_outward):
+        trace = trace[::-1]
+    frames = [_frame(sighting, depth) for depth, sighting in enumerate(trace)]
+    return _with_callers(frames) if first.format.names_callee else frames
+
+
+def _frame(sighting: _Sighting, depth: int) -> Frame:
+    groups = sighting.groups
+    name = native_name(groups["symbol"]) if "symbol" in groups else groups.get("name", "")
+    if not name and groups.get("path", "").endswith(".py") and sighting.gap.count("\n>"):
+        # pytest lists the function above its place.
+        name = "".join(_DEFINITION.findall(sighting.gap.rpartition("_ _ _")[2])[:1])
+    qualifier, function = split_name(name)
+    path = groups.get("path")
     return Frame(
         path=path.replace("\\", "/") if path else None,
         qualifier=qualifier or groups.get("module"),
         function=function,
-        line=int(line) if line else None,
-        depth=int(groups.get("depth") or depth),
+        line=int(groups.get("line", 0)) or None,
+        depth=depth,
     )
 
 
-def _split_name(name: str) -> tuple[str | None, str | None]:
-    if ")" in name:
-        name = name.translate(_RECEIVER_MARKS)
-    if match := _QUALIFIED.fullmatch(_RUST_HASH.sub("", name)):
-        return match[1].rstrip(".") or None, match[2]
-    return None, name if name.strip("?") else None
+def _with_callers(calls: list[Frame]) -> list[Frame]:
+    """Give each place the function that holds it, which the next call names."""
+    nowhere = Frame(None, None, None, None, 0)
+    places = [nowhere, *calls] if calls[0].function else calls
+    return [
+        replace(place, qualifier=call.qualifier, function=call.function, depth=depth)
+        for depth, (place, call) in enumerate(zip(places, [*places[1:], nowhere], strict=True))
+    ]

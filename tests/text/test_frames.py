@@ -1,7 +1,11 @@
+import json
+import random
+from pathlib import Path
+
 import pytest
 
 from bot.text.document import read_document
-from bot.text.frames import Frame
+from bot.text.frames import Frame, find_traces
 
 TRACES = {
     "java": (
@@ -29,15 +33,15 @@ Caused by: java.io.IOException
     return sum(prices)
 TypeError: unsupported operand""",
         [
-            Frame("C:/My Shop/main.py", None, "<module>", 3, 1),
             Frame("/srv/shop/cart.py", None, "total", 20, 0),
+            Frame("C:/My Shop/main.py", None, "<module>", 3, 1),
         ],
     ),
     "ipython": (
         "File ~/shop/main.py:3, in run(cart)\nFile ~/shop/cart.py:20, in Cart.total(self)",
         [
-            Frame("~/shop/main.py", None, "run", 3, 1),
             Frame("~/shop/cart.py", "Cart", "total", 20, 0),
+            Frame("~/shop/main.py", None, "run", 3, 1),
         ],
     ),
     "node": (
@@ -120,8 +124,8 @@ stack backtrace:
 Stack trace:
 #0 /srv/index.php(3): Shop\\Cart->total()""",
         [
-            Frame("/srv/Cart.php", None, None, 20, 0),
-            Frame("/srv/index.php", "Shop\\Cart", "total", 3, 1),
+            Frame("/srv/Cart.php", "Shop\\Cart", "total", 20, 0),
+            Frame("/srv/index.php", None, None, 3, 1),
         ],
     ),
     "ruby": (
@@ -161,8 +165,83 @@ def test_a_wrapped_java_frame_is_one_frame():
         "Step #1 works (mostly), and #2 fails (always).",
         "Look at Cart.total() in Cart.java, or at cart.py in the shop.",
         "See e.g. cart.go:20 for the loop.",
+        "The Exception starts in Cart.total() and ends at Shop.Run() as far as I know.",
+        "As in #12 the loop in cart.c:20 is wrong, since step\n1: open\nfails in cart.rs:3 too.",
     ],
 )
 def test_prose_about_code_has_no_frames(prose):
     document = read_document(prose)
     assert (document.frames, document.prose) == ((), prose)
+
+
+def _samples():
+    """Each sample is a title, a trace, and its frames as depth, qualifier, function and place."""
+    for sample in Path(__file__).with_name("traces.txt").read_text("utf-8").split("\n@@ ")[1:]:
+        title, *lines = sample.strip().split("\n")
+        trace = "\n".join(line for line in lines if not line.startswith("=> "))
+        yield title, (trace, [line[3:] for line in lines if line.startswith("=> ")])
+
+
+SAMPLES = dict(_samples())
+PREFIXES = [
+    "shop-1  | ",
+    "06-02 09:41:07.{n}  4410  4410 E AndroidRuntime: ",
+    "E/AndroidRuntime( 4410): ",
+    "Jun  2 09:41:07 web1 /usr/bin/shop[{n}]: ",
+    "2024-06-02T09:41:07.{n}Z ",
+    "2024/06/02 09:41:07 [Error] ShopException handler on the main thread: ",
+    "E0602 09:41:07.{n} 1 runtime.go:78] ",
+    "[pod/shop-5d/app] ",
+    "> ",
+]
+
+
+def _described(text):
+    return [
+        f"{f.depth} {f.qualifier or '-'} {f.function or '-'} {f.path or '-'}:{f.line or '-'}"
+        for f in read_document(text).frames
+    ]
+
+
+def _prefixed(trace, prefix):
+    lines = enumerate(trace.split("\n"), 98)
+    return "\n".join(prefix.format(n=n) + line for n, line in lines)
+
+
+@pytest.mark.parametrize("title", SAMPLES)
+def test_each_runtime_gives_its_frames_innermost_first(title):
+    trace, frames = SAMPLES[title]
+    assert _described(trace) == frames
+
+
+@pytest.mark.parametrize("title", [*SAMPLES, *TRACES])
+def test_a_log_prefix_changes_no_frame(title):
+    trace, _ = SAMPLES.get(title) or TRACES[title]
+    for prefix in PREFIXES:
+        assert _described(_prefixed(trace, prefix)) == _described(trace), prefix
+
+
+def test_the_prefixes_of_frames_are_not_prose():
+    trace = "at a.Cart.total(Cart.java:20)\nat a.Shop.run(Shop.java:3)"
+    assert read_document("It fails.\n" + _prefixed(trace, "shop-1  | ")).prose == "It fails."
+
+
+@pytest.mark.parametrize("language", ["java", "python", "node", "go", "c#", "php", "ruby"])
+def test_a_trace_in_a_json_log_is_read(language):
+    trace, frames = TRACES[language]
+    assert list(read_document(json.dumps({"level": "error", "stack": trace})).frames) == frames
+
+
+def test_scraps_of_traces_give_spans_in_order_and_depths_that_count_up():
+    chance = random.Random(1)
+    corpus = "\n".join(_prefixed(trace, chance.choice(PREFIXES)) for trace, _ in SAMPLES.values())
+    for _ in range(500):
+        starts = [chance.randrange(len(corpus)) for _ in range(6)]
+        text = "".join(corpus[start : start + chance.randrange(300)] for start in starts)
+        frames, spans = find_traces(text)
+        edges = [0, *(edge for span in spans for edge in span), len(text)]
+        assert edges == sorted(edges), text
+        depths = [frame.depth for frame in frames]
+        assert all(
+            now in (0, before + 1) for before, now in zip([-1, *depths], depths, strict=False)
+        )
