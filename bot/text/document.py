@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from bot.text.frames import Frame, find_traces
 from bot.text.lines import Kind, kind_of, split_run_on
-from bot.text.markup import split_blocks, strip_inline_markup
+from bot.text.markup import split_blocks, strip_inline_markup, unescape_names
 from bot.text.templates import cut_run_in_labels, split_label
 
 HEAD_CHARACTERS = 80_000
@@ -37,7 +37,7 @@ class Document:
 def read_document(text: str) -> Document:
     reader = _Reader()
     for part, is_block in split_blocks(_normalize(text)):
-        reader.read(part, is_block)
+        reader.read(part if is_block else unescape_names(part), is_block)
     labels, prose = cut_run_in_labels(strip_inline_markup("\n".join(reader.lines["prose"])))
     return Document(
         prose=prose.strip(),

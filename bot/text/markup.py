@@ -10,6 +10,10 @@ _OPENER = re.compile(
 _FENCE_LANGUAGE = re.compile(r" ?[\w+#-]{0,20}+ *+\n")
 _CLOSERS = {"~~~": "~~~", "{co": "{code}", "{no": "{noformat}", "<pr": "</pre>", "<!-": "-->"}
 
+_ESCAPE = re.compile(r"\\([_.()<>+~^@])")
+_ESCAPED_WORD = re.compile(r"(?<!\S)[^\s\\]*+\\\S++")
+_WINDOWS_FOLDER = re.compile(r"\\(?:[^\W_]|__)")
+
 _TAGS = "a|b|br|code|details|div|em|h[1-6]|i|img|kbd|li|ol|p|span|strong|sub|summary|sup|tt|ul"
 # Each rule is a substring that must be there, a pattern, and what replaces it.
 _INLINE = [
@@ -20,7 +24,7 @@ _INLINE = [
         ("|", r"\[([^\[\]|\n]*+)\|((?:https?|mailto):[^\[\]|\s]*+)(?:\|[\w-]++)?\]", r"\1 \2"),
         ("[", r"\[(https?://[^\[\]\s]++)\]|\[[~^][^\[\]\n]++\]", r"\1"),
         ("!", r"!(?<!\S!)[^!|\s][^!|\n]{0,200}+(?<=\.(?:png|jpg|gif|PNG|peg))(?:\|[^!\n]*+)?!", ""),
-        ("{", r"\{(?:color|panel|quote|anchor)(?::[^{}\n]*+)?\}|\{[*_]?\}", ""),
+        ("{", r"\{(?:color|panel|quote|anchor)(?::[^{}\n]*+)?\}|\{\*?\}", ""),
         ("{{", r"\{\{([^{}]*+)\}\}", r"\1"),
         ("`", r"`", ""),
         ("<", rf"</?(?:{_TAGS})(?: [\w-]++=[^<>\n]*+| ?/)?>", " "),
@@ -55,6 +59,17 @@ def split_blocks(text: str) -> Iterator[tuple[str, bool]]:
             yield text[position:end], True
         position = end + len(closer)
     yield text[position:], False
+
+
+def unescape_names(text: str) -> str:
+    """Editors write `retry\\_limit` or `retry{_}limit`, so that it does not turn into italics."""
+    if _ESCAPE.search(text):
+        text = _ESCAPED_WORD.sub(_unescape_word, text)
+    return text.replace("{_}", "_")
+
+
+def _unescape_word(word: re.Match[str]) -> str:
+    return word[0] if _WINDOWS_FOLDER.search(word[0]) else _ESCAPE.sub(r"\1", word[0])
 
 
 def strip_inline_markup(text: str) -> str:

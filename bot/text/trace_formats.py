@@ -154,7 +154,7 @@ _KERNEL = Format(
     new_trace=r"[RE]IP\b|BUG:|WARNING:|INFO:",
 )
 
-_DOTNET_AT = "at|bei|à|en|in|em|bij|vid|ved|[wvв]|у|σε|kohteessa|konum:|helyen:|在|於|于|場所|위치:"
+_DOTNET_AT = "at|bei|à|en|in|em|bij|vid|ved|[wvв]|σε|kohteessa|konum:|helyen:|在|於|于|場所|위치:"
 _DOTNET = Format(
     (".cs", ".vb", ".fs", ".razor", "System.", "Exception"),
     # The words around the method, the path and the line are in the language of Windows.

@@ -119,3 +119,21 @@ def test_any_text_gives_a_document_that_can_be_stored(text):
 @given(st.lists(st.from_regex(r"z[a-z]{1,9}", fullmatch=True), min_size=1, max_size=60))
 def test_plain_words_are_never_lost(words):
     assert read_document(" ".join(words)).prose.split() == words
+
+
+@pytest.mark.parametrize(
+    ("text", "prose"),
+    [
+        (r"I think retry\_budget\_left is wrong", "I think retry_budget_left is wrong"),
+        (r"See {{pool\_size\(\)}} in \_\_init\_\_.py", "See pool_size() in __init__.py"),
+        ("See _{_}init{_}_.py {_}now{_}", "See __init__.py now"),
+        (r"See C:\shop\_build and shop\__init__.py", r"See C:\shop\_build and shop\__init__.py"),
+    ],
+)
+def test_an_escaped_name_is_read_whole_and_a_windows_path_is_kept(text, prose):
+    assert read_document(text).prose == prose
+
+
+def test_an_escaped_name_in_a_trace_is_read_whole():
+    (frame,) = read_document(r'File "/srv/my\_cart.py", line 2, in add\_tax').frames
+    assert (frame.path, frame.function) == ("/srv/my_cart.py", "add_tax")
