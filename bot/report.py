@@ -14,3 +14,15 @@ class Report:
     """The type that the reporter chose in the tracker, such as "Bug" or "enhancement"."""
     revision: str | None = None
     """The commit to rank files at, instead of the branch's newest."""
+
+
+@dataclass(frozen=True, slots=True)
+class FixedReport:
+    """An earlier ticket with its fix, which teaches the localizer where such reports lead."""
+
+    summary: str
+    description: str
+    commit: str
+    """The fix's full id. The report counts only at revisions that hold this commit."""
+    paths: frozenset[str]
+    """The files that the fix changed, as they were named then."""

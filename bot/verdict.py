@@ -6,6 +6,9 @@ from typing import Literal
 
 from bot.ticket import means_fixed
 
+_VERY_LIKELY = 0.8
+_LIKELY = 0.5
+
 FlagKind = Literal["vulnerability", "data-loss", "regression", "incomplete"]
 Missing = Literal["steps", "version", "logs"]
 
@@ -35,6 +38,35 @@ class Suspect:
     """The commit that was searched, or None for a plain folder."""
     repository: str | None = None
     """The repository's name in the config."""
+    is_listed: bool = False
+    """It is likely enough, by itself, for a comment."""
+    is_in_report: bool = False
+    """The report already points to the file, by its name or in a trace, so it is no news."""
+    function_probability: float | None = None
+    """The chance that the fix changes `function`, if it changes this file."""
+    is_function_in_report: bool = False
+
+    @property
+    def confidence(self) -> str | None:
+        """`probability` in a word."""
+        if self.probability is None:
+            return None
+        if self.probability >= _VERY_LIKELY:
+            return "very likely"
+        return "likely" if self.probability >= _LIKELY else "possibly"
+
+
+@dataclass(frozen=True, slots=True)
+class Culprit:
+    """The commit that may have broken what used to work."""
+
+    commit: str
+    subject: str
+    author: str
+    probability: float
+    is_listed: bool = False
+    """It is likely enough for a comment."""
+    repository: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,6 +165,7 @@ class Verdict:
     duplicates: tuple[Duplicate, ...] = ()
     component: ComponentGuess | None = None
     people: tuple[Person, ...] = ()
+    culprit: Culprit | None = None
     flags: tuple[Flag, ...] = ()
 
     def flag(self, kind: FlagKind) -> Flag | None:

@@ -50,8 +50,15 @@ class ClassicRanker:
 
         commit = snapshot.listing.commit
         return [
-            Suspect(snapshot.paths[file], float(scores[file]), reasons(file), revision=commit)
-            for file in best(scores, top).tolist()
+            Suspect(
+                snapshot.paths[file],
+                float(scores[file]),
+                reasons(file),
+                revision=commit,
+                is_listed=bool(place == 0 and scores[file] > 0),  # a cosine is no probability
+                is_in_report=file == hit,
+            )
+            for place, file in enumerate(best(scores, top).tolist())
         ]
 
     def _similarities(self, query: Query, snapshot: Snapshot) -> Array:

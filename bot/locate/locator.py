@@ -1,7 +1,7 @@
 """Ranks a repository's files for a report."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Protocol
@@ -16,7 +16,7 @@ from bot.locate.query import Query
 from bot.locate.revision import Revision
 from bot.locate.selection import Selection
 from bot.locate.trees import GitTree, open_tree
-from bot.report import Report
+from bot.report import FixedReport, Report
 from bot.text.backend import TextBackend, load_backend
 from bot.verdict import Suspect
 
@@ -47,6 +47,7 @@ class Locator:
         self._index = CodeIndex(self.tree)
         self._history_depth = history_depth if ranker == "learned" else 0
         self._revision: Revision | None = None
+        self._fixed: tuple[FixedReport, ...] = ()
         self._lock = threading.RLock()
 
     def locate(
@@ -65,6 +66,11 @@ class Locator:
             if not known.snapshot.size:
                 return ()
             return tuple(self._ranker.rank(Query(report, component), known, top))
+
+    def remember(self, fixed: Iterable[FixedReport]) -> None:
+        """Learn from the project's fixed tickets, in place of those given before."""
+        with self._lock:
+            self._fixed = tuple(fixed)
 
     def index(self, revision: str | None = None) -> int:
         """Index a revision ahead of its first report. Returns the number of files."""

@@ -14,7 +14,16 @@ import click
 from bot.display import one_line
 from bot.report import Report
 from bot.taxonomy import lineage
-from bot.verdict import Classification, ComponentGuess, Duplicate, Flag, Person, Suspect, Verdict
+from bot.verdict import (
+    Classification,
+    ComponentGuess,
+    Culprit,
+    Duplicate,
+    Flag,
+    Person,
+    Suspect,
+    Verdict,
+)
 
 _SUMMARY_WIDTH = 70
 _COLUMNS = (
@@ -44,6 +53,7 @@ class Result:
     duplicates: tuple[Duplicate, ...] = ()
     component: ComponentGuess | None = None
     people: tuple[Person, ...] = ()
+    culprit: Culprit | None = None
     flags: tuple[Flag, ...] | None = None
 
     @classmethod
@@ -79,6 +89,8 @@ def _as_json(result: Result) -> dict[str, Any]:
             row["unread"] = found.unread
     if result.files is not None:
         row["files"] = [_file_as_json(file) for file in result.files]
+    if result.culprit:
+        row["culprit"] = {k.removeprefix("is_"): v for k, v in asdict(result.culprit).items()}
     if result.duplicates:
         row["duplicates"] = [_duplicate_as_json(duplicate) for duplicate in result.duplicates]
     if guess := result.component:
@@ -98,7 +110,8 @@ def _duplicate_as_json(duplicate: Duplicate) -> dict[str, Any]:
 
 def _file_as_json(file: Suspect) -> dict[str, Any]:
     names = ("path", "score", "reasons", "probability", "function", "line", "repository")
-    return {name: value for name in names if (value := getattr(file, name)) is not None}
+    row = {name: value for name in names if (value := getattr(file, name)) is not None}
+    return row | {"listed": file.is_listed, "in_report": file.is_in_report}
 
 
 def _as_cells(result: Result) -> list[str]:
@@ -149,6 +162,9 @@ def _as_lines(result: Result) -> list[str]:
 
 
 def _suggestion_lines(result: Result) -> Iterator[str]:
+    if culprit := result.culprit:
+        about = f"({culprit.probability:.0%}, by {culprit.author})  {_shortened(culprit.subject)}"
+        yield f"    may be broken by {culprit.commit[:12]} {about}"
     for other in result.duplicates:
         kind = "likely duplicate of" if other.is_likely else "similar to"
         about = f"({other.probability:.0%}, {other.state})  {_shortened(other.summary)}"

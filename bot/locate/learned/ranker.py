@@ -19,6 +19,7 @@ from bot.search.arrays import Array, best, relative
 from bot.verdict import Suspect
 
 SHIPPED_MODEL = Path(__file__).parents[2] / "models/ranker/ranker.onnx"
+LISTED = 0.45
 COLUMNS_KEY = "columns"
 
 
@@ -39,7 +40,16 @@ class LearnedRanker:
             is_named = function and stressed.get(function.lower(), 0) >= CLEARLY_NAMED
             reasons = explain(evidence, candidate, function if is_named else None)
             path = paths[evidence.candidates[candidate]]
-            suspects.append(Suspect(path, chance, reasons, chance, function, line, commit))
+            signals = evidence.tables["signals"]
+            pointers = ("in_trace", "file_name", "path_in_prose", "file_named")
+            suspects.append(
+                Suspect(
+                    *(path, chance, reasons, chance, function, line, commit),
+                    is_listed=chance >= LISTED,
+                    is_in_report=any(signals[name][candidate] >= 0.5 for name in pointers),
+                    is_function_in_report=bool(is_named),
+                )
+            )
         for file, chance in _also_rans(evidence, top - len(suspects), float(chances[-1])):
             suspects.append(Suspect(paths[file], chance, probability=chance, revision=commit))
         return suspects
