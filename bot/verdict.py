@@ -10,19 +10,25 @@ _VERY_LIKELY = 0.8
 _LIKELY = 0.5
 
 FlagKind = Literal["vulnerability", "data-loss", "regression", "incomplete"]
+NonbugKind = Literal["request", "question", "chore"]
 Missing = Literal["steps", "version", "logs"]
 
 
 @dataclass(frozen=True, slots=True)
 class Classification:
     label: str | None
-    """The deepest label path that the thresholds allow, or None when no stage is sure."""
+    """The deepest label path that the thresholds allow, or None when no stage is sure.
+
+    A path below `bug` says what kind of fault this would be, also when `bug` itself is unsure.
+    """
     probabilities: Mapping[str, float]
     """Every label path's probability, given its parent."""
     evidence: tuple[str, ...] = ()
     """The phrases of the report that drove the label."""
     unread: str | None = None
     """Why the report could not be judged at all, such as "not English"."""
+    nonbug_kind: NonbugKind | None = None
+    """What a `nonbug` is instead, when that is sure. Builds, packaging and docs are chores."""
 
 
 @dataclass(frozen=True, slots=True)
