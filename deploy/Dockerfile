@@ -7,7 +7,14 @@ COPY pyproject.toml README.md LICENSE ./
 COPY bot bot
 COPY workers workers
 COPY training training
+# Those two extras need torch, whose default build for Linux brings gigabytes of CUDA. Give the
+# index of CPU builds that PyTorch's install page names.
+ARG TORCH_INDEX
 RUN python -m venv /opt/mandelbot \
+    && case "${EXTRAS}" in *train* | *stanza*) \
+        : "${TORCH_INDEX:?add --build-arg TORCH_INDEX=URL, the index of CPU builds of PyTorch}" \
+        && export PIP_FIND_LINKS="${TORCH_INDEX%/}/torch/" ;; \
+    esac \
     && /opt/mandelbot/bin/pip install --no-cache-dir ".[${EXTRAS}]"
 
 FROM python:3.11-slim-bookworm

@@ -70,6 +70,10 @@ class Server:
 class Redis(Server):
     """Keeps nothing on disk, so a restart loses every message."""
 
+    def __init__(self, *options):
+        super().__init__()
+        self.options = [str(option) for option in options]
+
     @staticmethod
     def missing():
         return not (shutil.which("redis-server") and find_spec("celery"))
@@ -79,7 +83,8 @@ class Redis(Server):
         return f"redis://127.0.0.1:{self.port}/0"
 
     def command(self):
-        return ["redis-server", "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+        usual = ["--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+        return ["redis-server", *usual, *self.options]
 
     def client(self):
         import redis
@@ -89,6 +94,20 @@ class Redis(Server):
     def answers(self):
         with socket.socket() as probe:
             return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
+
+class Sentinel(Redis):
+    """Watches `master` under the name "main"."""
+
+    def __init__(self, master, *lines):
+        super().__init__()
+        own = ["bind 127.0.0.1", f"port {self.port}", *lines]
+        watch = [f"monitor main 127.0.0.1 {master.port} 1", "down-after-milliseconds main 1000"]
+        text = "\n".join([*own, *(f"sentinel {line}" for line in watch)])
+        (self.folder / "sentinel.conf").write_text(text)
+
+    def command(self):
+        return ["redis-server", "sentinel.conf", "--sentinel"]
 
 
 class PostgreSQL(Server):
@@ -121,13 +140,13 @@ class PostgreSQL(Server):
         probe = [POSTGRESQL_BIN / "pg_isready", "-q", "-h", "127.0.0.1", "-p", str(self.port)]
         return subprocess.run(probe, check=False).returncode == 0
 
-    def new_database(self):
+    def new_database(self, options=""):
         """The URL of an empty database."""
         import psycopg
 
         server, name = f"postgresql://bot@127.0.0.1:{self.port}", f"test_{secrets.token_hex(4)}"
         with closing(psycopg.connect(f"{server}/postgres", autocommit=True)) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} {options}")
         return f"{server}/{name}"
 
 

@@ -33,6 +33,18 @@ def test_an_error_in_a_helper_reaches_the_caller(forks):
             next(results)
 
 
+@pytest.mark.parametrize("before", ["", "import numpy"])
+def test_blas_keeps_to_one_thread_whenever_it_is_loaded(before):
+    script = f"""{before}
+from bot.processes import limit_blas_threads
+limit_blas_threads()
+import scipy.linalg, threadpoolctl
+assert {{pool["num_threads"] for pool in threadpoolctl.threadpool_info()}} == {{1}}
+"""
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "2"}
+    assert subprocess.run([sys.executable, "-c", script], env=environment).returncode == 0
+
+
 def test_helpers_end_when_their_parent_is_killed():
     script = """
 import time

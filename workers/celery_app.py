@@ -10,13 +10,12 @@ from functools import cache
 from typing import Any
 
 from celery import Celery, signals
-from kombu.exceptions import KombuError
-from redis import RedisError
+from celery.app.trace import setup_worker_optimizations
 
 from bot.config.settings import Config
 from bot.errors import MandelbotError
-from bot.redaction import redact
-from bot.setup.broker import SOCKET_SECONDS, broker_url
+from bot.setup.broker import broker_of, reaching_the_broker
+from workers import logs
 from workers.jobs.analyze import analyze
 from workers.jobs.link_fixes import link_fixes
 from workers.jobs.publish import publish
@@ -31,8 +30,19 @@ _TASKS = {"analysis": "analyze", "publish": "publish", "slow": "index"}
 log = logging.getLogger(__name__)
 
 
-class BrokerUnavailableError(MandelbotError):
-    pass
+class _App(Celery):  # type: ignore[misc]
+    config: Config
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Where the pool spawns its processes, as on macOS, each makes the tasks anew."""
+        return _in_a_spawned_process, (self.config,)
+
+
+def _in_a_spawned_process(config: Config) -> Celery:
+    logs.configure(config.log_format)
+    app = create_app(config)
+    setup_worker_optimizations(app)
+    return app
 
 
 def queue_name(queue: str) -> str:
@@ -40,7 +50,8 @@ def queue_name(queue: str) -> str:
 
 
 def create_app(config: Config) -> Celery:
-    app = Celery("mandelbot", set_as_current=False)
+    app = _App("mandelbot", set_as_current=False)
+    app.config = config
     app.conf.update(_settings(config))
     runtime = cache(lambda: Runtime(config))  # First called by a task, so after the fork.
 
@@ -70,13 +81,13 @@ def create_app(config: Config) -> Celery:
 
 
 def enqueue(app: Celery, queue: str, messages: Iterable[Sequence[int]]) -> None:
-    with _reaching_the_broker():
+    with reaching_the_broker():
         for ids in messages:
             app.tasks[_TASKS[queue]].apply_async(ids, queue=queue_name(queue))
 
 
 def is_empty(app: Celery, queue: str) -> bool:
-    with _reaching_the_broker(), app.pool.acquire(block=True) as connection:
+    with reaching_the_broker(), app.pool.acquire(block=True) as connection:
         return not connection.default_channel.queue_declare(queue_name(queue)).message_count
 
 
@@ -91,30 +102,22 @@ def _in_time(ids: Sequence[int], config: Config) -> Iterator[int]:
 
 
 def _settings(config: Config) -> dict[str, Any]:
+    broker = broker_of(config)
     return {
-        "broker_url": broker_url(config),
+        "broker_url": broker.url,
+        "broker_use_ssl": broker.tls,
+        "broker_transport_options": broker.options,
+        "broker_channel_error_retry": True,  # A server that is full, or has become a replica.
         "broker_connection_max_retries": None,
         "broker_connection_retry_on_startup": True,
-        "broker_transport_options": {
-            "socket_connect_timeout": SOCKET_SECONDS,
-            "socket_timeout": SOCKET_SECONDS,
-            "max_retries": 0,
-        },
         "task_publish_retry": False,
         "task_ignore_result": True,
         "task_time_limit": config.timing.kill_seconds,
         "worker_prefetch_multiplier": 1,
+        "worker_enable_prefetch_count_reduction": False,
         "worker_enable_remote_control": False,
         "worker_redirect_stdouts": False,
     }
-
-
-@contextmanager
-def _reaching_the_broker() -> Iterator[None]:
-    try:
-        yield
-    except (KombuError, RedisError, OSError) as error:
-        raise BrokerUnavailableError(f"cannot use the broker: {redact(str(error))}") from None
 
 
 @contextmanager

@@ -4,12 +4,14 @@ import logging
 import threading
 import warnings
 from collections.abc import Sequence
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
+from functools import partial
 
 from bot.config.settings import Config
 from bot.errors import ConfigError
+from bot.processes import CAN_FORK, in_parallel
+from bot.setup.broker import broker_of
 from bot.store.work import ledger, outbox
+from workers import logs
 from workers.jobs.sweep import sweep
 from workers.runner import prepare
 from workers.runtime import Runtime
@@ -17,6 +19,7 @@ from workers.scheduler import TICK_SECONDS, scheduled, stop_on_signal
 
 try:
     from workers.celery_app import create_app, enqueue, is_empty, queue_name
+    from workers.watchdog import start_watchdog
 except ModuleNotFoundError as error:
     raise ConfigError(f"{error.name} is missing: pip install 'mandelbot[cluster]'") from None
 
@@ -58,11 +61,12 @@ def run_worker(config: Config, queues: Sequence[str], concurrency: int) -> int:
     """Returns the exit status."""
     app = create_app(config)
     # In a process of its own, so that the one that forks holds no connection and no model.
-    with ProcessPoolExecutor(1, get_context("fork")) as pool:
-        pool.submit(_get_ready, config, "analysis" in queues).result()
+    with in_parallel(partial(_get_ready, config), [queues], 1, forks=CAN_FORK) as ready:
+        next(ready)
+    names = [queue_name(queue) for queue in queues]
     warnings.filterwarnings("ignore", module="celery", category=PendingDeprecationWarning)
     worker = app.Worker(
-        queues=[queue_name(queue) for queue in queues],
+        queues=names,
         concurrency=concurrency,
         quiet=True,
         without_gossip=True,
@@ -70,12 +74,14 @@ def run_worker(config: Config, queues: Sequence[str], concurrency: int) -> int:
         without_heartbeat=True,
     )
     log.info("working on: %s", ", ".join(queues))
+    start_watchdog(broker_of(config), names, concurrency)
     worker.start()
     return int(worker.exitcode or 0)
 
 
-def _get_ready(config: Config, analyzes: bool) -> None:
+def _get_ready(config: Config, queues: Sequence[str]) -> None:
+    logs.configure(config.log_format)
     runtime = Runtime(config)
-    if analyzes:
+    if "analysis" in queues:
         prepare(runtime)
     runtime.database.close()

@@ -8,7 +8,7 @@ from bot.config.projects import ProjectConfig
 from bot.config.settings import Config
 from bot.config.trackers import FolderConfig
 
-_PASSWORD_IN_URL = re.compile(r"^[\w+]+://[^/:]*:(?!\d+/)[^@]+@|[?&](password|api_key)=")
+_PASSWORD_IN_URL = re.compile(r"^[\w+]+://[^/:]*:(?!\d+/)[^@]+@|[?&](\w*password|api_key)=")
 _AUDIENCES = {
     "bugzilla": ("none", "public", "insiders"),
     "jira": ("none", "public", "role", "group"),

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,18 +16,24 @@ from bot.redaction import redact, remember
 from bot.store.schema import migrate
 
 _WAIT_SECONDS = 30
+_OLDEST_SQLITE = (3, 35)  # For RETURNING.
+_OLDEST_POSTGRESQL = 12
 _BEGIN_DURABLY = "BEGIN; SET LOCAL synchronous_commit TO DEFAULT"
 # A server or a client that vanishes without closing its socket must not hold a job or a lock.
 _POSTGRESQL_LIMITS = {"connect_timeout": 10, "keepalives_idle": 30, "tcp_user_timeout": 60_000}
+_UTF8 = {"client_encoding": "UTF8"}
 _RESTORE = (
     ". Stop the bot and restore a backup; or move the file and its -wal away, and run "
     "`mandelbot backfill`. Neither repeats a comment"
 )
-_FIXES = {
+_FIXES: dict[int | str, str] = {
     sqlite3.SQLITE_CORRUPT: _RESTORE,
     sqlite3.SQLITE_NOTADB: _RESTORE,
     sqlite3.SQLITE_FULL: ". Free some space, and the work goes on",
     sqlite3.SQLITE_IOERR: ". Check that its disk works and has space",
+    sqlite3.SQLITE_READONLY: ". Let the bot's user write to the file and to its folder",
+    "42501": ". Make the bot's role the owner of the database",
+    "25006": ". Connect to the primary server, not to a replica",
 }
 
 
@@ -57,7 +63,8 @@ class Database:
             if isinstance(error, exc.IntegrityError):
                 raise
             cause = redact(str(error.orig)).partition("\n")[0]
-            fix = _FIXES.get(getattr(error.orig, "sqlite_errorcode", 0) & 0xFF, "")
+            code = getattr(error.orig, "sqlite_errorcode", 0) & 0xFF
+            fix = _FIXES.get(code or getattr(error.orig, "sqlstate", 0), "")
             raise DatabaseUnavailableError(f"cannot use {self.name}: {cause}{fix}") from None
 
     @contextmanager
@@ -86,9 +93,9 @@ class Database:
             yield connection
 
     def verify(self) -> None:
-        """Takes SQLite's write lock, and reads its whole file."""
-        with self.transaction():
-            pass
+        """Shows that it can be written to, and reads SQLite's whole file."""
+        with self.transaction() as connection:
+            connection.exec_driver_sql("UPDATE alembic_version SET version_num = version_num")
         with self.connect() as connection:
             is_file = connection.dialect.name == "sqlite"
             if is_file and connection.exec_driver_sql("PRAGMA quick_check(1)").scalar() != "ok":
@@ -125,10 +132,24 @@ def insert_missing(connection: Connection, table: Table, rows: Sequence[Mapping[
         connection.execute(dialect.insert(table).on_conflict_do_nothing(), rows)
 
 
-def _engine(url: URL, connect_args: Mapping[str, Any]) -> Engine:
+def _engine(url: URL, connect_args: Mapping[str, Any], **options: Any) -> Engine:
     # Parameters are reports' text, which has no place in an error message.
-    return create_engine(
-        url, connect_args=connect_args, isolation_level="AUTOCOMMIT", hide_parameters=True
+    options |= {"isolation_level": "AUTOCOMMIT", "hide_parameters": True}
+    return create_engine(url, connect_args=connect_args, **options)
+
+
+def _sqlite_driver() -> Any:
+    """The system's own, unless it is too old, as on RHEL 9."""
+    if sqlite3.sqlite_version_info >= _OLDEST_SQLITE:
+        return sqlite3.dbapi2
+    with suppress(ImportError):
+        from pysqlite3 import dbapi2
+
+        if dbapi2.sqlite_version_info >= _OLDEST_SQLITE:
+            return dbapi2
+    raise ConfigError(
+        f"this Python has SQLite {sqlite3.sqlite_version}, and 3.35 is needed: use a Python that "
+        "brings its own, such as uv's or conda's, or set `database` to a PostgreSQL URL"
     )
 
 
@@ -140,7 +161,7 @@ def _sqlite(url: URL) -> Engine:
             file.touch(mode=0o600)
     except OSError as error:
         raise ConfigError(f"cannot create {file}: {error.strerror}. Set state_folder") from None
-    engine = _engine(url, {"timeout": _WAIT_SECONDS})
+    engine = _engine(url, {"timeout": _WAIT_SECONDS}, module=_sqlite_driver())
 
     @event.listens_for(engine, "connect")
     def _configure(connection: Any, _: object) -> None:
@@ -155,15 +176,28 @@ def _sqlite(url: URL) -> Engine:
 def _postgresql(url: URL) -> Engine:
     limits = {name: value for name, value in _POSTGRESQL_LIMITS.items() if name not in url.query}
     try:
-        engine = _engine(url.set(drivername="postgresql+psycopg"), limits)
+        engine = _engine(url.set(drivername="postgresql+psycopg"), limits | _UTF8)
     except ImportError:
         raise ConfigError("PostgreSQL needs a driver: pip install 'mandelbot[cluster]'") from None
 
     @event.listens_for(engine, "connect")
     def _configure(connection: Any, _: object) -> None:
+        _check_server(connection.info)
         connection.execute("SET synchronous_commit TO off")
         # The default is for spinning disks, and has wide tables read in place of narrow indexes.
         connection.execute("SET random_page_cost TO 1.1")
         connection.commit()
 
     return engine
+
+
+def _check_server(server: Any) -> None:
+    if (version := server.server_version // 10_000) < _OLDEST_POSTGRESQL:
+        raise ConfigError(
+            f"database: PostgreSQL {version} is too old: use {_OLDEST_POSTGRESQL} or later"
+        )
+    if (encoding := server.parameter_status("server_encoding")) != "UTF8":
+        raise ConfigError(
+            f"database: its encoding is {encoding}, which cannot hold every ticket. Use one made "
+            "with: createdb --encoding UTF8 --locale C --template template0 NAME"
+        )

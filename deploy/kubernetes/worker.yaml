@@ -17,4 +17,5 @@ spec:
             - secretRef: { name: mandelbot-jobs }
           resources:
             requests: { cpu: "1", memory: 1Gi }
-            limits: { memory: 4Gi }
+            # Indexing starts a helper of about 100 MB for each CPU that it may use.
+            limits: { cpu: "4", memory: 4Gi }
