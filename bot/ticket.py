@@ -2,12 +2,41 @@
 
 from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import Literal
 
 from bot.report import Report
 
 _FIXED = frozenset(
     {"fixed", "done", "resolved", "implemented", "completed", "code_fix", "patch_already_available"}
 )
+
+ChangedField = Literal[
+    "labels",
+    "project",
+    "component",
+    "priority",
+    "severity",
+    "type",
+    "assignee",
+    "resolution",
+    "keywords",
+    "version",
+    "summary",
+    "description",
+    "link",
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """A summary or a description is one value. A Bugzilla keyword changes "labels" too."""
+
+    field: ChangedField
+    author: str
+    time: datetime
+    added: frozenset[str]
+    removed: frozenset[str]
+    by_automation: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +56,16 @@ class Ticket:
     is_open: bool | None = None
     is_restricted: bool | None = None
     resolution: str | None = None
+    priority: str | None = None
+    severity: str | None = None
+    keywords: frozenset[str] | None = None
+    """Bugzilla's, which are among the labels too."""
+    resolved: datetime | None = None
+    fix_versions: tuple[str, ...] | None = None
+    links: frozenset[str] | None = None
+    """The keys of the tickets that it is linked to."""
+    changes: tuple[Change, ...] | None = None
+    """Oldest first. Only past tickets come with them."""
 
     @property
     def key(self) -> str:

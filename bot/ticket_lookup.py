@@ -8,14 +8,16 @@ from bot.errors import InputError
 from bot.ticket import Ticket, with_additions
 from bot.trackers import connect, ticket_id_in
 from bot.trackers.errors import TicketGoneError
+from bot.trackers.protocol import Tracker
 
 
 def look_up(reference: str, config: Config) -> tuple[Ticket, ProjectConfig]:
     """A URL only chooses among the configured trackers: it is never fetched itself."""
+    trackers = {name: connect(settings) for name, settings in config.trackers.items()}
     found = [
         match
-        for name in _candidate_trackers(reference, config)
-        if (match := _read(name, ticket_id_in(reference), config))
+        for name, tracker in _candidates(reference, trackers).items()
+        if (match := _read(name, tracker, ticket_id_in(reference), config))
     ]
     if not found:
         raise InputError(f"{reference} is not a file, nor a ticket of a project in the config")
@@ -24,23 +26,25 @@ def look_up(reference: str, config: Config) -> tuple[Ticket, ProjectConfig]:
     return found[0]
 
 
-def _candidate_trackers(reference: str, config: Config) -> list[str]:
-    host = urlsplit(reference).netloc.lower()
-    return [
-        name
-        for name, tracker in config.trackers.items()
-        if not host or (tracker.kind != "folder" and urlsplit(tracker.url).netloc.lower() == host)
-    ]
+def _candidates(reference: str, trackers: dict[str, Tracker]) -> dict[str, Tracker]:
+    if not (host := urlsplit(reference).netloc.lower()):
+        return trackers
+    return {
+        name: tracker
+        for name, tracker in trackers.items()
+        if urlsplit(tracker.front_page() or "").netloc.lower() == host
+    }
 
 
-def _read(name: str, ticket_id: str, config: Config) -> tuple[Ticket, ProjectConfig] | None:
-    tracker = connect(config.trackers[name])
+def _read(
+    name: str, tracker: Tracker, ticket_id: str, config: Config
+) -> tuple[Ticket, ProjectConfig] | None:
     tracker.log_in()
     try:
-        ticket = tracker.read(ticket_id)
+        seen = tracker.inspect(ticket_id)
     except TicketGoneError:
         return None
-    for project in config.projects:
-        if project.tracker == name and project.holds(ticket):
-            return with_additions(ticket, tracker.read_additions(ticket)), project
+    for project in config.projects_of(name):
+        if project.holds(seen.ticket):
+            return with_additions(seen.ticket, seen.additions), project
     return None

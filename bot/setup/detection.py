@@ -5,7 +5,7 @@ from typing import Literal
 
 from requests import Session
 
-from bot.config.trackers import ServerConfig
+from bot.config.trackers import ServerConfig, is_jira_api
 from bot.trackers.failures import foreign_reply, general_failure, json_object
 from bot.trackers.gateway import Gateway
 
@@ -24,7 +24,9 @@ def front_page(address: str) -> str:
 
 
 def detect(server: ServerConfig) -> Product:
-    with Gateway(server, sign=None).serve(Session()) as session:
+    if is_jira_api(server.url):
+        return "jira-cloud"
+    with Gateway(server, judge=general_failure).serve(Session()) as session:
         # Jira answers an unknown path with its login page, so Bugzilla is asked second.
         jira = session.get(f"{server.url}/rest/api/2/serverInfo")
         body = json_object(jira) or {}
@@ -32,7 +34,8 @@ def detect(server: ServerConfig) -> Product:
             return "jira-cloud" if body.get("deploymentType") == "Cloud" else "jira-data-center"
         if jira.status_code == 401 and ("status-code" in body or "errorMessages" in body):
             return "jira-data-center"  # anonymous use is switched off
-        bugzilla = session.get(f"{server.url}/rest/version")
-    if "version" in (json_object(bugzilla) or {}):
-        return "bugzilla"
-    raise general_failure(bugzilla) or foreign_reply(bugzilla, "Bugzilla or Jira")
+        for entry in ("rest", "rest.cgi"):
+            bugzilla = session.get(f"{server.url}/{entry}/version")
+            if "version" in (json_object(bugzilla) or {}):
+                return "bugzilla"
+    raise foreign_reply(bugzilla, "Bugzilla or Jira")

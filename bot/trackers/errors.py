@@ -29,3 +29,7 @@ class TicketGoneError(TrackerError):
 
 class RefusedError(TrackerError):
     """The tracker understood the request and will not do it."""
+
+
+class ExposedError(RefusedError):
+    """The bot's comment has readers that it must not have, and a person has to remove it."""

@@ -1,5 +1,6 @@
 """What a failed HTTP exchange means, in the terms of `errors`, and how to fix it."""
 
+import re
 import ssl
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -14,17 +15,27 @@ from urllib3.exceptions import ConnectTimeoutError
 from bot.config.trackers import ServerConfig
 from bot.errors import ConfigError, MandelbotError
 from bot.redaction import redact
-from bot.trackers.errors import LoginError, TrackerError, UnavailableError, UnknownOutcomeError
+from bot.trackers.errors import TrackerError, UnavailableError, UnknownOutcomeError
 
 _PROXY_FIX = "check the tracker's `proxy` setting (or HTTPS_PROXY), with its user and password"
 _SIGN_ON_FIX = (
-    "have its admin let API tokens through to /rest/, or set `url` to an address that does"
+    "put its credentials in `headers`, have its admin let API tokens through to /rest/, "
+    "or set `url` to an address that does"
 )
 _LONGEST_QUOTE = 300
 
 
-class RedirectedError(UnavailableError):
-    """Something in front of the tracker turned the request away."""
+class NotTheApiError(UnavailableError):
+    """A redirect or a web page answered, and would again."""
+
+
+def may_repeat(request: PreparedRequest, outcome: object) -> bool:
+    """Whether to try again at once. A wait that the server names is for all workers to keep."""
+    return (
+        (_is_read(request) or request.method == "DELETE")
+        and isinstance(outcome, UnavailableError)
+        and not (isinstance(outcome, NotTheApiError) or outcome.retry_after_seconds)
+    )
 
 
 def connection_failure(
@@ -42,7 +53,7 @@ def connection_failure(
         )
     # Only a connection that never opened proves that nothing was written.
     unopened = any(isinstance(cause, ConnectTimeoutError) for cause in causes)
-    kind = UnavailableError if unopened else _unsure(request)
+    kind = UnavailableError if unopened else unsure(request)
     if isinstance(error, ProxyError):
         return kind(f"the proxy for {host} failed ({reason}): {_PROXY_FIX}")
     if isinstance(error, SSLError):
@@ -60,11 +71,11 @@ def redirect_failure(response: Response) -> TrackerError:
         urlsplit(response.url),
         urlsplit(urljoin(response.url, response.headers["Location"])),
     )
-    _, found, call = asked.path.rpartition("/rest/")
-    if target.path.endswith(found + call):
-        base = f"{target.scheme}://{target.netloc}{target.path.removesuffix(found + call)}"
-        return RedirectedError(f"{asked.netloc} has moved: set `url` to {base}")
-    return RedirectedError(
+    call = re.sub(r".*(?=/rest(\.cgi)?/)", "", asked.path, count=1)
+    if target.path.endswith(call):
+        base = f"{target.scheme}://{target.netloc}{target.path.removesuffix(call)}"
+        return NotTheApiError(f"{asked.netloc} has moved: set `url` to {base}")
+    return NotTheApiError(
         f"{asked.netloc} redirects to a single-sign-on page at {target.netloc}: {_SIGN_ON_FIX}"
     )
 
@@ -76,7 +87,7 @@ def general_failure(response: Response) -> TrackerError | None:
         return UnavailableError(f"{host} is busy (HTTP {status})", _retry_after(response))
     if status >= 500:
         message = f"{host} is down or failing (HTTP {status})"
-        return _unsure(response.request)(message, _retry_after(response))
+        return unsure(response.request)(message, _retry_after(response))
     if status == 407:
         return UnavailableError(f"the proxy for {host} wants a login: {_PROXY_FIX}")
     return None
@@ -86,15 +97,15 @@ def foreign_reply(response: Response, product: str) -> TrackerError:
     """For a reply that did not come from the tracker's API."""
     status, host = response.status_code, urlsplit(response.url).netloc
     if status in (401, 403):
-        return LoginError(
-            f"a proxy or single-sign-on gateway before {host} refused the request "
+        # No account is locked by asking again, and a firewall may have refused only the reply.
+        return unsure(response.request)(
+            f"a firewall, proxy or single-sign-on gateway before {host} refused the request "
             f"(HTTP {status}): {_SIGN_ON_FIX}"
         )
+    kind = NotTheApiError if _is_read(response.request) else UnknownOutcomeError
     if response.ok and "html" in response.headers.get("Content-Type", ""):
-        return _unsure(response.request)(
-            f"{host} answered with a web page, most likely single-sign-on: {_SIGN_ON_FIX}"
-        )
-    return _unsure(response.request)(
+        return kind(f"{host} answered with a web page, most likely single-sign-on: {_SIGN_ON_FIX}")
+    return kind(
         f"{host} does not answer as the REST API of {product} (HTTP {status}): "
         f"set `url` to the address of the tracker's front page"
     )
@@ -113,8 +124,12 @@ def quote(said: str) -> str:
     return redact(" ".join(said.split()))[:_LONGEST_QUOTE]
 
 
-def _unsure(request: PreparedRequest) -> type[UnavailableError]:
-    return UnavailableError if request.method == "GET" else UnknownOutcomeError
+def _is_read(request: PreparedRequest) -> bool:
+    return request.method == "GET" or (request.url or "").endswith("/bulkfetch")
+
+
+def unsure(request: PreparedRequest) -> type[UnavailableError]:
+    return UnavailableError if _is_read(request) else UnknownOutcomeError
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:

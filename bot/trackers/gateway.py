@@ -5,20 +5,29 @@ them in a message. Redirects are never followed, so they reach the configured se
 """
 
 import logging
+import time
 from collections.abc import Callable
 from typing import Any
 
 from requests import PreparedRequest, RequestException, Response, Session
 from requests.adapters import HTTPAdapter
+from urllib3 import Timeout
 
 from bot.config.section import Secret
 from bot.config.trackers import ServerConfig
-from bot.errors import ConfigError
+from bot.errors import ConfigError, MandelbotError
 from bot.redaction import redact
-from bot.trackers.failures import connection_failure, redirect_failure
+from bot.trackers.deadline import with_deadline
+from bot.trackers.errors import TrackerError
+from bot.trackers.failures import connection_failure, may_repeat, redirect_failure
 
-Signer = Callable[[PreparedRequest, str], None]
-"""Puts a secret into a request."""
+PAUSES = (0.05, 0.2)
+"""Seconds before each further attempt at a read."""
+
+Signer = Callable[[PreparedRequest], None]
+"""Puts the credentials into a request."""
+Judge = Callable[[Response], TrackerError | None]
+"""The failure that a reply stands for, if any."""
 
 
 def _hide_secrets(record: logging.LogRecord) -> bool:
@@ -32,10 +41,11 @@ logging.getLogger("urllib3.connection").addFilter(_hide_secrets)
 
 
 class Gateway(HTTPAdapter):
-    def __init__(self, server: ServerConfig, sign: Signer | None) -> None:
+    def __init__(
+        self, server: ServerConfig, sign: Signer | None = None, judge: Judge | None = None
+    ) -> None:
         super().__init__(max_retries=0)
-        self._server = server
-        self._sign = sign
+        self._server, self._sign, self._judge = server, sign, judge
         self._route = _route(server)
 
     def serve(self, session: Session) -> Session:
@@ -44,33 +54,45 @@ class Gateway(HTTPAdapter):
         session.mount("https://", self)
         return session
 
-    def send(self, request: PreparedRequest, stream: bool = False, *_: Any, **__: Any) -> Response:
+    def get_connection_with_tls_context(self, *arguments: Any, **options: Any) -> Any:
+        pool: Any = super().get_connection_with_tls_context(*arguments, **options)
+        pool.ConnectionCls = with_deadline(pool.ConnectionCls)
+        return pool
+
+    def send(self, request: PreparedRequest, *_: Any, **__: Any) -> Response:
+        last_start = time.monotonic() + self._server.timeout_seconds / 2
+        outcome = self._attempt(request)
+        for pause in PAUSES:
+            if may_repeat(request, outcome) and time.monotonic() + pause < last_start:
+                time.sleep(pause)
+                outcome = self._attempt(request)
+        if isinstance(outcome, Response):
+            return outcome
+        raise outcome  # out here it has no chained exception, whose text would hold the key
+
+    def _attempt(self, request: PreparedRequest) -> Response | MandelbotError:
+        timeout: Any = Timeout(total=self._server.timeout_seconds)
+        signed = self._signed(request)
         try:
-            response = self._exchange(self._signed(request), stream)
+            response = super().send(signed, timeout=timeout, **self._route)
+            _ = response.content  # a reply that breaks off fails here, like any other
         except RequestException as error:
-            failure = connection_failure(error, request, self._server)
-        else:
-            response.request, response.url = request, request.url or ""
-            if not response.is_redirect:
-                return response
-            response.close()
-            failure = redirect_failure(response)
-        raise failure  # out here it has no chained exception, whose text would hold the key
+            return connection_failure(error, request, self._server)
+        response.request, response.url = request, request.url or ""
+        if response.is_redirect:
+            return redirect_failure(response)
+        return (self._judge(response) if self._judge else None) or response
 
     def _signed(self, request: PreparedRequest) -> PreparedRequest:
         signed = request.copy()
+        signed.headers.update({name: one_line(kept) for name, kept in self._server.headers.items()})
         if self._sign:
-            self._sign(signed, _token(self._server.secret))
+            self._sign(signed)
         return signed
 
-    def _exchange(self, request: PreparedRequest, stream: bool) -> Response:
-        response = super().send(request, timeout=self._server.timeout_seconds, **self._route)
-        if not stream:
-            _ = response.content  # a reply that breaks off fails here, like any other
-        return response
 
-
-def _token(secret: Secret) -> str:
+def one_line(secret: Secret) -> str:
+    """The secret, fit for a header: a library would quote one that is not."""
     token = secret.reveal()
     if not (token.isascii() and token.isprintable()):
         raise ConfigError(f"{secret.env or secret.file} must hold the key alone, on one line")

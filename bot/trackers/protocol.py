@@ -1,12 +1,28 @@
-"""What the bot needs from a tracker. Implementations never retry a write by themselves."""
+"""What the bot needs from a tracker. A read that fails is tried again; a write never is."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, Protocol
 
-from bot.comment import Comment
-from bot.ticket import Ticket
+from bot.comment import Audience, Comment
+from bot.ticket import Change, Ticket
+
+__all__ = ["Capabilities", "Change", "Field", "Inspection", "Login", "Tracker"]
+
+Field = Literal["component", "priority", "severity", "type", "assignee", "keywords"]
+
+
+@dataclass(frozen=True, slots=True)
+class Capabilities:
+    is_new_on_sight: bool = False
+    """A ticket is new because it appeared, whatever its dates, and comes complete."""
+    has_projects: bool = True
+    """Tickets name their project. Otherwise each belongs to the project that found it."""
+    can_hide_tickets: bool = True
+    """A ticket that vanishes may be confidential now, so what is stored of it must go."""
+    can_delete_comments: bool = False
+    can_link_duplicates: bool = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,18 +33,32 @@ class Login:
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
-    field: Literal["labels", "project", "component"]
-    author: str
-    time: datetime
-    added: frozenset[str]
-    removed: frozenset[str]
-    by_automation: bool = False
+class Inspection:
+    ticket: Ticket
+    additions: str = ""
+    """The reporter's early public comments and text attachments, and the environment."""
+    history: tuple[Change, ...] = ()
+    """Oldest first."""
+    comment_id: str | None = None
+    """Of a comment that the bot's account wrote and that carries the marker."""
+    is_comment_public: bool = False
+    has_customers: bool = False
+
+    def exposes(self, audience: Audience) -> bool:
+        """Whether the bot's comment has more readers than one posted for this audience should."""
+        return self.is_comment_public and (self.has_customers or audience.kind != "public")
 
 
 class Tracker(Protocol):
+    @property
+    def capabilities(self) -> Capabilities:
+        """Known without a request."""
+
     def log_in(self) -> Login:
         """Prove that the credentials still work: a search with dead ones can look merely empty."""
+
+    def front_page(self) -> str | None:
+        """Where people open the tracker, which need not be where its API is."""
 
     def changed_since(self, project: str, since: datetime) -> Iterator[Ticket]:
         """Every ticket changed at or after `since`. The description may be left out."""
@@ -36,7 +66,7 @@ class Tracker(Protocol):
     def past_tickets(
         self, project: str, since: datetime, after: str | None = None
     ) -> Iterator[Ticket]:
-        """As `changed_since`, with the public descriptions, in few requests.
+        """As `changed_since`, with the public descriptions and the changes, in few requests.
 
         To go on after a failure, pass the id of the last ticket received as `after`.
         """
@@ -47,23 +77,34 @@ class Tracker(Protocol):
     def components(self, project: str) -> list[str]:
         """The names that a ticket can be given now."""
 
+    def settable_fields(self) -> frozenset[Field]:
+        """At most one request, the first time: they depend on the server's make."""
+
     def read(self, ticket_id: str) -> Ticket:
         """The ticket as it is now, by id or key, with its public description."""
 
-    def read_additions(self, ticket: Ticket) -> str:
-        """The reporter's early public comments, the environment and public text attachments."""
+    def inspect(self, ticket_id: str) -> Inspection:
+        """All that a decision to write depends on, as it is now, in few requests."""
 
-    def history(self, ticket_id: str) -> list[Change]:
-        """Oldest first."""
+    def read_additions(self, ticket: Ticket) -> str: ...
+
+    def history(self, ticket_id: str) -> list[Change]: ...
+
+    def find_comment(self, ticket_id: str) -> str | None: ...
+
+    def set_component(self, ticket_id: str, name: str) -> None: ...
 
     def change_labels(self, ticket_id: str, add: Collection[str], remove: Collection[str]) -> None:
         """Idempotent, and leaves every other label as it is."""
 
-    def set_component(self, ticket_id: str, name: str) -> None:
-        """Idempotent. Replaces the ticket's components, and leaves its assignee."""
+    def set_field(self, ticket_id: str, field: Field, value: str) -> None:
+        """Idempotent. A keyword is added; any other value replaces the field's."""
 
-    def find_comment(self, ticket_id: str) -> str | None:
-        """The id of a comment that the bot's account wrote and that carries the marker."""
+    def link_duplicate(self, ticket_id: str, original_key: str) -> None:
+        """Idempotent. Closes nothing. Both tickets show the link, so neither may be restricted."""
 
     def post_comment(self, ticket_id: str, comment: Comment) -> str:
         """Post once, to exactly the comment's audience, and return the new comment's id."""
+
+    def delete_comment(self, ticket_id: str, comment_id: str) -> None:
+        """Idempotent."""

@@ -15,6 +15,14 @@ _HISTORY_NAMES = {
     "project": "product",
     "component": "component",
     "summary": "summary",
+    "priority": "priority",
+    "severity": "severity",
+    "type": "type",
+    "assignee": "assigned_to",
+    "resolution": "resolution",
+    "version": "version",
+    "links": "see_also",
+    "restricted": "groups",
 }
 
 
@@ -45,7 +53,9 @@ def relabelled(record, add, remove, keywords):
 
 class Bugzilla(Site):
     version = "5.0.6"
-    private = INSIDERS
+    private, fixed = INSIDERS, "FIXED"
+    priorities = ("Highest", "High", "Normal", "Low", "Lowest", "---")
+    severities = ("blocker", "critical", "major", "normal", "minor", "trivial", "enhancement")
     routes = (
         ("GET", r"/rest/bug/([^/]+)", "_get"),
         ("GET", r"/rest/bug/([^/]+)/comment", "_get_comments"),
@@ -56,14 +66,16 @@ class Bugzilla(Site):
         ("POST", r"/rest/bug/([^/]+)/comment", "_add_comment"),
         ("GET", r"/rest/bug", "_search"),
         ("GET", r"/rest/(version|time|valid_login|user|parameters)", "_about"),
-        ("GET", r"/rest/product/get", "_get_products"),
+        ("GET", r"/rest/product(?:/[^/]+)?", "_get_products"),
         ("GET", r"/rest/field/bug", "_get_keywords"),
     )
 
     def __init__(self, tls=None):
         self.keywords = set(KEYWORDS)
         self.default_severity = "normal"
-        self.is_insider = self.uses_whiteboard = True
+        self.is_insider = self.uses_whiteboard = self.uses_see_also = True
+        self.has_rewrite = True
+        """Whether the web server maps /rest/ to rest.cgi."""
         super().__init__(tls)
         self.own_settings = {"kind": "bugzilla", "login": self.bot}
 
@@ -93,30 +105,49 @@ class Bugzilla(Site):
     def _key_in(self, request):
         return request.get("Bugzilla_api_key")
 
+    def _path(self, request):
+        if request.path.startswith("/rest.cgi/"):
+            return request.path.replace(".cgi", "", 1)
+        return request.path if self.has_rewrite else ""
+
+    def _no_route(self, request):
+        if not self._path(request).startswith("/rest/"):
+            return super()._no_route(request)
+        return _error(404, 32614, f"A REST API resource was not found for {request.path}.").reply
+
     def _authenticate(self, request):
+        """A request without a key is anonymous, and may still read."""
         key = self._key_in(request)
-        if request.path == "/rest/version":
-            return
-        if key is None:
+        self._is_known = key == self.token and self._token_works
+        if key is None and request.is_write:
             raise _error(401, 410, "You must log in before using this part of Bugzilla.")
-        if key != self.token or not self._token_works:
+        if key and not self._is_known and not request.path.endswith(("/version", "/parameters")):
             raise _error(400, 306, "The API key you specified is invalid.")
+
+    def _is_visible(self, record):
+        return super()._is_visible(record) and (self._is_known or not record.restricted)
 
     def _about(self, request, what):
         groups = [{"name": "editbugs"}] if self.may_edit else []
         asked = (request.get("match") or request.get("names", "")).lower()
+        if request.get("match") and not self._is_known:
+            raise _error(401, 505, "Logged-out users cannot use the 'match' argument.")
         return {
             "version": {"version": self.version},
             "time": {"db_time": _time(self.now()), "web_time": _time(self.now())},
-            "valid_login": {"result": request.get("login") == self.bot},
+            "valid_login": self._plain(self._is_known and request.get("login") == self.bot),
             "user": {"users": [{"name": self.bot, "groups": groups}] * (asked == self.bot)},
             "parameters": {
                 "parameters": {
                     "usestatuswhiteboard": f"{self.uses_whiteboard:d}",
+                    "use_see_also": f"{self.uses_see_also:d}",
                     "defaultseverity": self.default_severity,
                 }
             },
         }[what]
+
+    def _plain(self, value):
+        return {"result": value}
 
     def _get_products(self, request):
         components = [{"name": n, "is_active": n != "Old"} for n in (*self.components, "Old")]
@@ -140,7 +171,9 @@ class Bugzilla(Site):
             "product": record.project,
             "component": record.component,
             "version": record.version or "unspecified",
-            "severity": "normal" if record.type == "Bug" else record.type,
+            "severity": record.severity or ("normal" if record.type == "Bug" else record.type),
+            "priority": record.priority or "---",
+            "see_also": [self.link(other) for other in sorted(record.links)],
             "creator": self.account(record.reporter),
             "assigned_to": self.account(record.assignee or "nobody"),
             "whiteboard": record.whiteboard,
@@ -149,12 +182,16 @@ class Bugzilla(Site):
             "last_change_time": _time(record.updated),
             "status": "RESOLVED" if record.closed else "CONFIRMED",
             "is_open": not record.closed,
-            "resolution": "FIXED" if record.closed else "",
+            "resolution": record.resolution or "",
             "groups": ["security"] if record.restricted else [],
         }
 
     def _get(self, request, bug_id):
-        return {"bugs": [_only(request, self._bug(self._find(bug_id)))], "faults": []}
+        record = self._find(bug_id)
+        return {"bugs": [_only(request, self._bug(record) | self._extras(record))], "faults": []}
+
+    def _extras(self, _record):
+        return {}
 
     def _search(self, request):
         if ids := request.listed("id"):
@@ -173,7 +210,8 @@ class Bugzilla(Site):
 
     def _get_comments(self, request, bug_id):
         ids = [bug_id, *request.listed("ids")]
-        return {"bugs": {each: {"comments": self._comments(each)} for each in ids}, "comments": {}}
+        bugs = {id_: {"comments": [_only(request, c) for c in self._comments(id_)]} for id_ in ids}
+        return {"bugs": bugs, "comments": {}}
 
     def _comments(self, bug_id):
         record = self._find(bug_id)
@@ -191,7 +229,7 @@ class Bugzilla(Site):
                 "is_private": remark.audience != PUBLIC,
             }
             for count, remark in enumerate([first, *record.remarks])
-            if self.is_insider or remark.audience == PUBLIC
+            if remark.audience == PUBLIC or (self.is_insider and not remark.is_hidden)
         ]
 
     def _attachment(self, file):
@@ -209,36 +247,90 @@ class Bugzilla(Site):
         }
 
     def _get_attachments(self, request, bug_id):
-        files = [_only(request, self._attachment(file)) for file in self._find(bug_id).files]
+        seen = (file for file in self._find(bug_id).files if self.is_insider or not file.private)
+        files = [_only(request, self._attachment(file)) for file in seen]
         return {"bugs": {bug_id: files}, "attachments": {}}
 
     def _get_attachment(self, _request, file_id):
         file = next(f for r in self.records.values() for f in r.files if f.id == file_id)
+        if file.private and not self.is_insider:
+            raise _error(401, 304, "Sorry, you are not authorized to access this attachment.")
         return {"bugs": {}, "attachments": {file_id: self._attachment(file)}}
 
-    def _get_history(self, _request, bug_id):
-        history = [
-            {"who": self.account(e.author), "when": _time(e.time), "changes": [_change(e)]}
-            for e in self._find(bug_id).events
-            if e.field in _HISTORY_NAMES
+    def _get_history(self, request, bug_id):
+        records = map(self._find, [bug_id, *request.listed("ids")])
+        return {"bugs": [{"id": int(r.id), "history": self._history(r)} for r in records]}
+
+    def _history(self, record):
+        """One person's changes within a second are one entry."""
+        events = (event for event in record.events if event.field in _HISTORY_NAMES)
+        entries = itertools.groupby(events, lambda e: (self.account(e.author), _time(e.time)))
+        return [
+            {"who": who, "when": when, "changes": [self._change(event) for event in events]}
+            for (who, when), events in entries
         ]
-        return {"bugs": [{"id": int(bug_id), "history": history}]}
+
+    def _change(self, event):
+        old, new, name = event.old, event.new, _HISTORY_NAMES[event.field]
+        if name in ("keywords", "see_also"):
+            spell = self.link if name == "see_also" else str
+            old, new = (", ".join(map(spell, sorted(side))) for side in (old - new, new - old))
+        else:
+            old, new = self._spelled(name, old), self._spelled(name, new)
+        return {
+            "field_name": self._type_field if name == "type" else name,
+            "removed": old,
+            "added": new,
+        }
+
+    _type_field, _defect = "severity", "normal"
+
+    def _spelled(self, name, value):
+        if name == "assigned_to":
+            return self.account(value or "nobody")
+        if name == "groups":
+            return "security" if value else ""
+        if name == "type" and value == "Bug":
+            return self._defect
+        return value or {"priority": "---", "severity": "normal", "version": "unspecified"}.get(
+            name, ""
+        )
 
     def _update(self, request, bug_id):
-        record, verbs = self._find(bug_id), request.body.get("keywords", {})
-        if not self.may_edit:
+        record, sent, verbs = self._find(bug_id), request.body, request.body.get("keywords", {})
+        if not self.may_edit and set(sent) - {"ids", "component"}:
             raise _error(401, 115, "Only the assignee or reporter may change that field.")
         add, remove = set(verbs.get("add", ())), set(verbs.get("remove", ()))
         if unknown := (add | remove) - self.keywords:
             raise _error(404, 51, f"There is no keyword named '{min(unknown)}'.")
-        if (component := request.body.get("component", record.component)) not in self.components:
-            raise _error(404, 51, f"There is no component named '{component}'.")
-        self.edit(bug_id, by="bot", component=component)
-        known = len(record.events)
-        whiteboard = request.body.get("whiteboard", record.whiteboard).strip()
-        self.edit(bug_id, by="bot", whiteboard=whiteboard, labels=(record.labels | add) - remove)
-        changes = {c["field_name"]: c for c in map(_change, record.events[known:])}
+        fields = self._chosen_values(sent)
+        others = [self._find(other) for other in sent.get("see_also", {}).get("add", ())]
+        known, whiteboard = len(record.events), sent.get("whiteboard", record.whiteboard).strip()
+        fields |= {"whiteboard": whiteboard, "labels": (record.labels | add) - remove}
+        self.edit(bug_id, by="bot", **fields)
+        for other in others:
+            self._link(record, other)
+        changes = {c.pop("field_name"): c for c in map(self._change, record.events[known:])}
         return {"bugs": [{"id": int(bug_id), "changes": changes}]}
+
+    def _chosen_values(self, sent):
+        """A field that the server does not have is ignored."""
+        fields = {name: sent[name] for name in self._choices() if name in sent}
+        for name, value in fields.items():
+            if value not in self._choices()[name]:
+                raise _error(404, 51, f"There is no {name} named '{value}'.")
+        if account := sent.get("assigned_to"):
+            if not self._person(account):
+                raise _error(404, 51, f"There is no user named '{account}'.")
+            fields["assignee"] = self._person(account)
+        return fields
+
+    def _choices(self):
+        return {
+            "component": self.components,
+            "priority": self.priorities,
+            "severity": self.severities,
+        }
 
     def _add_comment(self, request, bug_id):
         self._find(bug_id)
@@ -258,20 +350,25 @@ class Bmo(Bugzilla):
     version = "20260820.1"
     routes = tuple((m, path.replace("|parameters", ""), name) for m, path, name in Bugzilla.routes)
 
+    _type_field, _defect = "type", "defect"
+
+    def _plain(self, value):
+        return value
+
+    def _choices(self):
+        return super()._choices() | {"type": ("defect", "enhancement", "task")}
+
+    def _extras(self, record):
+        return {"comments": self._comments(record.id), "history": self._history(record)}
+
     def _key_in(self, request):
         return super()._key_in(request) or request.headers.get("X-BUGZILLA-API-KEY")
 
     def _bug(self, record):
         kind = "defect" if record.type == "Bug" else record.type
-        return {**super()._bug(record), "type": kind, "severity": "--"}
+        resolved = {"cf_last_resolved": record.resolved and _time(record.resolved)}
+        return super()._bug(record) | {"type": kind, "severity": record.severity or "--"} | resolved
 
     def _shown(self, body):
         text = super()._shown(body)
         return re.sub(r"[*_`]", "", text) if body.get("is_markdown", True) else text
-
-
-def _change(event):
-    old, new = event.old, event.new
-    if event.field == "labels":
-        old, new = ", ".join(sorted(old - new)), ", ".join(sorted(new - old))
-    return {"field_name": _HISTORY_NAMES[event.field], "removed": old, "added": new}

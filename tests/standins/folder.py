@@ -33,6 +33,9 @@ class Folder:
         self._keys[ticket_id] = key
         return ticket_id
 
+    def account(self, name):
+        return name
+
     def key(self, ticket_id):
         return self._keys[ticket_id]
 

@@ -5,22 +5,40 @@ import re
 from datetime import UTC, datetime, timedelta, timezone
 
 from bot.comment import Audience
+from tests.standins.oauth import OAuthServer
 from tests.standins.rendering import as_adf, show_adf, show_wiki
 from tests.standins.server import Reply
 from tests.standins.site import INSIDERS, PUBLIC, HttpError, Site
 
 _ZONE = timezone(timedelta(hours=2))
 _JQL = re.compile(
-    r'project = "(\w+)" AND (?:updated >= (\d+)|resolution is EMPTY)'
+    r'project = "(\w+)" AND (?:updated >= (\d+)|resolution is EMPTY|(attachments is not EMPTY))'
     r"(?: AND id > (\d+))? ORDER BY id"
 )
 _API = "/rest/api/[23]"
+_GATEWAY = "/ex/jira/11223344-a1b2-3b33-c444-def123456789"
 _ISSUE = _API + "/issue/([^/]+)"
+SEVERITY = "customfield_10100"
+_PERMISSIONS = (
+    *(
+        "BROWSE_PROJECTS",
+        "EDIT_ISSUES",
+        "ADD_COMMENTS",
+        "DELETE_OWN_COMMENTS",
+        "DELETE_ALL_COMMENTS",
+    ),
+    *("EDIT_OWN_COMMENTS", "LINK_ISSUES", "ASSIGN_ISSUES"),
+)
+_HISTORY_NAMES = {"type": "issuetype", "version": "Version", "restricted": "security"}
 _INTERNAL = {"key": "sd.public.comment", "value": {"internal": True}}
 
 
 def _error(status, message):
     return HttpError(status, {"errorMessages": [message], "errors": {}})
+
+
+def _item(field, old, new):
+    return {"field": field, "fieldtype": "jira", "fromString": old, "toString": new}
 
 
 def _time(moment):
@@ -30,8 +48,16 @@ def _time(moment):
 class _Jira(Site):
     first_id = 10_001
     project_type = "software"
-    private = Audience("role", "Developers")
+    private, fixed = Audience("role", "Developers"), "Done"
+    priorities = ("Highest", "High", "Medium", "Low", "Lowest")
+    severities = ("critical", "major", "minor")
+    types = ("Bug", "Task", "Improvement")
     routes = (
+        ("PUT", _ISSUE + "/assignee", "_assign"),
+        ("PUT", _ISSUE + r"/comment/(\d+)", "_edit_comment"),
+        ("POST", _API + "/issueLink", "_add_link"),
+        ("GET", _API + "/issueLinkType", "_get_link_types"),
+        ("GET", _API + "/field", "_get_fields"),
         ("GET", _ISSUE, "_get"),
         ("GET", _ISSUE + "/comment", "_get_comments"),
         ("GET", _ISSUE + "/editmeta", "_get_editable"),
@@ -47,13 +73,21 @@ class _Jira(Site):
     def __init__(self, tls=None):
         self.audiences = {Audience("role", "Developers"), Audience("group", "staff")}
         self.obeys_audiences = self.labels_on_screen = True
+        self.denied = {"DELETE_ALL_COMMENTS"}
+        """The permissions that the bot lacks."""
+        self.editable = {"components", "priority", "issuetype", SEVERITY}
+        self.oauth = OAuthServer()
         super().__init__(tls)
 
     def key(self, ticket_id):
         return self._key(self.records[ticket_id].project, ticket_id)
 
+    @property
+    def front_page(self):
+        return self.url
+
     def link(self, ticket_id):
-        return f"{self.url}/browse/{self.key(ticket_id)}"
+        return f"{self.front_page}/browse/{self.key(ticket_id)}"
 
     def labels(self, ticket_id):
         return set(self.records[ticket_id].labels)
@@ -66,9 +100,15 @@ class _Jira(Site):
 
     def _authenticate(self, request):
         """A dead token is not refused: its sender is anonymous, and sees nothing."""
-        self._is_known = (
-            self._token_works and request.headers["Authorization"] == self._credentials()
-        )
+        given = request.headers["Authorization"]
+        self._is_known = self._token_works and given == self._credentials()
+        self._is_known |= self.oauth.accepts(given)
+
+    def _give_token(self, request):
+        return self.oauth.answer(request.body)
+
+    def _may(self, permission):
+        return permission not in self.denied and (self.may_edit or permission != "EDIT_ISSUES")
 
     def _is_visible(self, record):
         return self._is_known and super()._is_visible(record)
@@ -81,6 +121,7 @@ class _Jira(Site):
 
     def _server_info(self, _request):
         return {
+            "baseUrl": self.front_page,
             "deploymentType": self.deployment,
             "versionNumbers": [10, 3, 0],
             "serverTime": _time(self.now()),
@@ -96,8 +137,16 @@ class _Jira(Site):
         self._get_project(request, request.get("projectKey"))
         if self.deployment == "Cloud" and not request.get("permissions"):
             raise _error(400, "The 'permissions' query parameter is required.")
-        granted = {"BROWSE_PROJECTS": True, "EDIT_ISSUES": self.may_edit, "ADD_COMMENTS": True}
-        return {"permissions": {name: {"havePermission": has} for name, has in granted.items()}}
+        asked = request.listed("permissions") if self.deployment == "Cloud" else _PERMISSIONS
+        if unknown := set(asked) - set(_PERMISSIONS):
+            raise _error(400, f"Unrecognized permission {min(unknown)}")
+        return {"permissions": {name: {"havePermission": self._may(name)} for name in asked}}
+
+    def _get_link_types(self, _request):
+        return {"issueLinkTypes": [{"name": "Duplicate"}, {"name": "Relates"}]}
+
+    def _get_fields(self, _request):
+        return [{"id": "summary", "name": "Summary"}, {"id": SEVERITY, "name": "Severity"}]
 
     def _find(self, id_or_key):
         _, is_key, number = id_or_key.rpartition("-")
@@ -127,14 +176,27 @@ class _Jira(Site):
             "created": _time(record.created),
             "updated": _time(record.updated),
             "status": {"name": category.title(), "statusCategory": {"key": category}},
-            "resolution": {"name": "Done"} if record.closed else None,
+            "resolution": record.resolution and {"name": record.resolution},
+            "resolutiondate": record.resolved and _time(record.resolved),
+            "priority": {"name": record.priority or "Medium"},
+            SEVERITY: record.severity and {"value": record.severity},
+            "fixVersions": [{"name": name} for name in record.fix_versions],
+            "issuelinks": [
+                {"type": {"name": "Duplicate"}, "outwardIssue": {"key": self.key(other.id)}}
+                for other in self._visible_among(sorted(record.links))
+            ],
             "security": {"name": "Embargoed"} if record.restricted else None,
             "description": self._body(request, record.description),
             "environment": self._body(request, record.environment),
             "attachment": [self._attachment(file) for file in record.files],
         }
+        if "comment" in request.listed("fields"):
+            fields["comment"] = self._paged(request, "comments", self._comments(request, record))
         wanted = {name: fields[name] for name in request.listed("fields") if name in fields}
-        return {"id": record.id, "key": self.key(record.id), "fields": wanted}
+        issue = {"id": record.id, "key": self.key(record.id), "fields": wanted}
+        if request.get("expand") == "changelog":
+            issue["changelog"] = self._changelog(request, self._histories(record))
+        return issue
 
     def _attachment(self, file):
         return {
@@ -147,15 +209,15 @@ class _Jira(Site):
         }
 
     def _get(self, request, id_or_key):
-        record = self._find(id_or_key)
-        issue = self._issue(request, record)
-        if request.get("expand") == "changelog":
-            issue["changelog"] = {"histories": self._histories(record)}
-        return issue
+        return self._issue(request, self._find(id_or_key))
 
     def _get_editable(self, _request, id_or_key):
         self._find(id_or_key)
-        return {"fields": {"labels": {}} if self.labels_on_screen and self.may_edit else {}}
+        return {"fields": {name: {} for name in self._on_screen()}}
+
+    def _on_screen(self):
+        names = self.editable | ({"labels"} if self.labels_on_screen else set())
+        return names if self.may_edit else set()
 
     def _get_file(self, _request, file_id):
         files = (f for r in self.records.values() if self._is_visible(r) for f in r.files)
@@ -167,8 +229,9 @@ class _Jira(Site):
             return self._visible_among(listed.removesuffix(")").split(","))
         if not (jql := _JQL.fullmatch(request.get("jql"))):
             raise _error(400, "Error in the JQL Query.")
-        since, after = datetime.fromtimestamp(int(jql[2] or 0) / 1000, UTC), int(jql[3] or 0)
+        since, after = datetime.fromtimestamp(int(jql[2] or 0) / 1000, UTC), int(jql[4] or 0)
         changed = (r for r in self.records.values() if r.updated >= since and r.project == jql[1])
+        changed = (record for record in changed if record.files or not jql[3])
         return [record for record in changed if int(record.id) > after and self._is_visible(record)]
 
     def _page(self, request, items, start):
@@ -180,43 +243,91 @@ class _Jira(Site):
 
     def _histories(self, record):
         return [
-            {"author": self._user(event.author), "created": _time(event.time), "items": items}
-            for event in record.events
-            if (items := self._items(record, event))
+            {"id": str(n), "author": self._user(e.author), "created": _time(e.time), "items": items}
+            for n, e in enumerate(record.events, 1)
+            if (items := self._items(record, e))
         ]
 
     def _items(self, record, event):
-        old, new = event.old, event.new
-        if event.field == "project":
+        field, old, new = event.field, event.old, event.new
+        if field == "project":
             keys = self._key(old, record.id), self._key(new, record.id)
-            rows = [("project", old.title(), new.title()), ("Key", *keys)]
-        elif event.field == "labels":
-            rows = [("labels", " ".join(sorted(old)), " ".join(sorted(new)))]
-        elif event.field == "component":
-            rows = [("Component", old, None), ("Component", None, new)]
-        else:
-            rows = [(event.field, str(old), str(new))]
-        return [{"field": field, "fromString": old, "toString": new} for field, old, new in rows]
+            return [_item("project", old.title(), new.title()), _item("Key", *keys)]
+        if field == "labels":
+            return [_item(field, " ".join(sorted(old)), " ".join(sorted(new)))]
+        if field == "component":
+            return [_item("Component", old, None), _item("Component", None, new)]
+        if field == "assignee":
+            ids = {"from": old and self.account(old), "to": new and self.account(new)}
+            return [_item(field, old and old.title(), new and new.title()) | ids]
+        if field == "links":
+            sides = (("from", old - new), ("to", new - old))
+            ends = [(side, self.key(i)) for side, ids in sides for i in ids if i in self.records]
+            return [
+                _item("Link", None, None) | {s: k, f"{s}String": f"duplicates {k}"} for s, k in ends
+            ]
+        if field == "severity":
+            named = {"fieldId": SEVERITY} if self.deployment == "Cloud" else {}
+            return [_item("Severity", old, new) | {"fieldtype": "custom"} | named]
+        if field == "priority":
+            return [_item(field, old or "Medium", new or "Medium")]
+        if field in ("closed", "resolved"):
+            return []
+        return [
+            _item(_HISTORY_NAMES.get(field, field), *(str(v) if v else None for v in (old, new)))
+        ]
 
     def _update(self, request, id_or_key):
         record = self._find(id_or_key)
-        if verbs := request.body["update"].get("components"):
-            return self._set_component(record, verbs[-1]["add"])
-        verbs = request.body["update"]["labels"]
-        if not (self.may_edit and self.labels_on_screen):
-            message = "Field 'labels' cannot be set. It is not on the appropriate screen."
-            raise HttpError(400, {"errorMessages": [], "errors": {"labels": message}})
-        add, remove = ([verb[name] for verb in verbs if name in verb] for name in ("add", "remove"))
+        verbs, values = request.body.get("update", {}), request.body.get("fields", {})
+        for name in {*verbs, *values} - self._on_screen():
+            message = f"Field '{name}' cannot be set. It is not on the appropriate screen."
+            raise HttpError(400, {"errorMessages": [], "errors": {name: message}})
+        labels = verbs.get("labels", ())
+        add, remove = (
+            [verb[name] for verb in labels if name in verb] for name in ("add", "remove")
+        )
         if any(" " in label for label in add):
             raise _error(400, "A label cannot contain spaces.")
-        self.edit(record.id, by="bot", add=add, remove=remove)
+        if components := verbs.get("components"):
+            values["components"] = components[-1]["add"]
+        self.edit(record.id, by="bot", add=add, remove=remove, **self._chosen_values(values))
         return Reply(204)
 
-    def _set_component(self, record, component):
-        if component["name"] not in self.components:
-            raise _error(400, f"Component name '{component['name']}' is not valid")
-        self.edit(record.id, by="bot", component=component["name"])
+    def _chosen_values(self, values):
+        choices = {
+            "components": ("component", "name", self.components),
+            "priority": ("priority", "name", self.priorities),
+            "issuetype": ("type", "name", self.types),
+            SEVERITY: ("severity", "value", self.severities),
+        }
+        fields = {}
+        for name, value in values.items():
+            field, key, allowed = choices[name]
+            if value.get(key) not in allowed:
+                errors = {name: f"The {field} '{value.get(key)}' is not valid"}
+                raise HttpError(400, {"errorMessages": [], "errors": errors})
+            fields[field] = value[key]
+        return fields
+
+    def _assign(self, request, id_or_key):
+        record = self._find(id_or_key)
+        if not self._may("ASSIGN_ISSUES"):
+            raise _error(403, "You do not have permission to assign issues.")
+        account = request.body.get("accountId" if self.deployment == "Cloud" else "name")
+        if not self._person(account):
+            raise _error(400, f"User '{account}' does not exist.")
+        self.edit(record.id, by="bot", assignee=self._person(account))
         return Reply(204)
+
+    def _add_link(self, request):
+        pair = [self._find(request.body[end]["id"]) for end in ("inwardIssue", "outwardIssue")]
+        if request.body["type"] not in self._get_link_types(request)["issueLinkTypes"]:
+            raise _error(404, "No issue link type with that name found.")
+        if not self._may("LINK_ISSUES"):
+            raise _error(401, "No Link Issue Permission for issue")
+        self._link(*pair)
+        return Reply(201)
 
     def _comment(self, request, remark):
         comment = {
@@ -239,8 +350,10 @@ class _Jira(Site):
         return remark.audience == INSIDERS or bool(asked and self.obeys_audiences)
 
     def _get_comments(self, request, id_or_key):
-        comments = [self._comment(request, remark) for remark in self._find(id_or_key).remarks]
-        return self._paged(request, "comments", comments)
+        return self._paged(request, "comments", self._comments(request, self._find(id_or_key)))
+
+    def _comments(self, request, record):
+        return [self._comment(request, remark) for remark in record.remarks if not remark.is_hidden]
 
     def _add_comment(self, request, id_or_key):
         record, sent = self._find(id_or_key), request.body
@@ -261,9 +374,23 @@ class _Jira(Site):
         is_desk = self.project_type == "service_desk"
         return INSIDERS if is_desk and _INTERNAL in sent.get("properties", ()) else PUBLIC
 
+    def _own_comment(self, id_or_key, comment_id, permission):
+        seen = (r for r in self._find(id_or_key).remarks if not r.is_hidden)
+        if not (remark := next((r for r in seen if r.id == comment_id), None)):
+            raise _error(404, f"Can not find a comment for the id: {comment_id}.")
+        if not self._may(permission):
+            raise _error(400, "You do not have the permission to change this comment.")
+        return remark
+
+    def _edit_comment(self, request, id_or_key, comment_id):
+        remark = self._own_comment(id_or_key, comment_id, "EDIT_OWN_COMMENTS")
+        show = show_adf if "/api/3/" in request.path else show_wiki
+        remark.text, remark.sent = show(request.body["body"]), remark.sent | request.body
+        return self._comment(request, remark)
+
     def _delete_comment(self, _request, id_or_key, comment_id):
-        record = self._find(id_or_key)
-        record.remarks = [remark for remark in record.remarks if remark.id != comment_id]
+        self._own_comment(id_or_key, comment_id, "DELETE_OWN_COMMENTS")
+        self.delete_comment(self._find(id_or_key).id, comment_id)
         return Reply(204)
 
 
@@ -273,10 +400,41 @@ class JiraCloud(_Jira):
     routes = (
         *_Jira.routes,
         ("GET", _API + "/search/jql", "_search"),
+        ("GET", _API + "/search", "_removed"),
         ("POST", _API + "/issue/bulkfetch", "_fetch"),
         ("GET", _ISSUE + "/changelog", "_get_changelog"),
         ("GET", _API + r"/attachment/content/(\d+)", "_get_content"),
+        ("POST", "/oauth/token", "_give_token"),
     )
+    scopes = None
+
+    def use_scopes(self, *scopes):
+        """From now on `url` is the API's own address, as for a scoped token or OAuth."""
+        self.scopes, self.url = scopes, self._server.url + _GATEWAY
+
+    @property
+    def front_page(self):
+        return self.url if self.scopes is None else "https://site.example"
+
+    def _path(self, request):
+        return request.path.removeprefix(_GATEWAY)
+
+    def _authenticate(self, request):
+        super()._authenticate(request)
+        if not request.path.startswith(_GATEWAY):
+            return
+        if not self._is_known:
+            raise HttpError(401, {"code": 401, "message": "Unauthorized"})
+        scope = "write:jira-work" if request.is_write else "read:jira-work"
+        if ("read:jira-user" if request.path.endswith("/myself") else scope) not in self.scopes:
+            raise HttpError(401, {"code": 401, "message": "Unauthorized; scope does not match"})
+
+    def _removed(self, _request):
+        raise _error(410, "The requested API has been removed.")
+
+    def _changelog(self, request, histories):
+        """Only the latest entries come with an issue, newest first."""
+        return self._paged(request, "histories", histories[::-1])
 
     def account(self, name):
         return f"712020:{name}"
@@ -321,8 +479,25 @@ class JiraDataCenter(_Jira):
     routes = (
         *((method, path.replace("[23]", "2"), name) for method, path, name in _Jira.routes),
         ("GET", "/rest/api/2/search", "_search"),
-        ("GET", r"/secure/attachment/(\d+)/.+", "_get_file"),
+        ("GET", r"/secure/attachment/(\d+)/.+", "_get_attachment"),
+        ("POST", "/rest/oauth2/latest/token", "_give_token"),
     )
+    serves_files_to = "token"
+    """Or, behind single sign-on, only to a "session" that the API began, or to "nobody"."""
+
+    def _route(self, request):
+        reply = super()._route(request)
+        if request.path.startswith("/rest/api/") and self.serves_files_to == "session":
+            reply.headers["Set-Cookie"] = "JSESSIONID=5E5510N; Path=/; HttpOnly"
+        return reply
+
+    def _get_attachment(self, request, file_id):
+        if self.serves_files_to == "token" or request.headers["Cookie"] == "JSESSIONID=5E5510N":
+            return self._get_file(request, file_id)
+        return Reply(302, headers={"Location": f"{self.url}/login.jsp?permissionViolation=true"})
+
+    def _changelog(self, _request, histories):
+        return {"startAt": 0, "total": len(histories), "histories": histories}
 
     def account(self, name):
         return name
@@ -334,7 +509,7 @@ class JiraDataCenter(_Jira):
         return f"Bearer {self.token}"
 
     def _server_info(self, _request):
-        return {"versionNumbers": [10, 3, 0]}
+        return {"baseUrl": self.url, "deploymentType": "Server", "versionNumbers": [10, 3, 0]}
 
     def _issue(self, request, record):
         issue = super()._issue(request, record)

@@ -3,11 +3,12 @@
 import json
 import sys
 import threading
+import time
 from dataclasses import dataclass, field
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
-from urllib.parse import parse_qs, unquote, urlsplit
+from urllib.parse import parse_qs, parse_qsl, unquote, urlsplit
 
 
 @dataclass
@@ -21,7 +22,7 @@ class Request:
 
     @property
     def is_write(self):
-        return self.method != "GET" and not self.path.endswith("/bulkfetch")
+        return self.method != "GET" and not self.path.endswith(("/bulkfetch", "/token"))
 
     def get(self, name, default=None):
         return self.query.get(name, [default])[0]
@@ -36,6 +37,7 @@ class Reply:
     body: Any = None
     """JSON, or an HTML page as text, or a file as bytes."""
     headers: dict[str, str] = field(default_factory=dict)
+    seconds_per_byte: float = 0
 
     def encode(self):
         if isinstance(self.body, bytes):
@@ -59,7 +61,8 @@ class _Handler(BaseHTTPRequestHandler):
         content, url = self.rfile.read(length), urlsplit(self.path)
         reply = None
         if len(content) == length and self.server.is_running:
-            body = json.loads(content or "null")
+            is_form = "urlencoded" in self.headers.get("Content-Type", "")
+            body = dict(parse_qsl(content.decode())) if is_form else json.loads(content or "null")
             path, query = unquote(url.path), parse_qs(url.query)
             reply = self.server.answer(
                 Request(self.command, self.path, path, query, self.headers, body)
@@ -67,7 +70,14 @@ class _Handler(BaseHTTPRequestHandler):
         if reply is None or reply.headers.get("Connection") == "close":
             self.close_connection = True
         if reply is not None:
-            self.wfile.write(reply.encode())
+            self._write(reply.encode(), reply.seconds_per_byte)
+
+    def _write(self, content, seconds_per_byte):
+        while seconds_per_byte and content and self.server.is_running:
+            self.wfile.write(content[:1])
+            content = content[1:]
+            time.sleep(seconds_per_byte)
+        self.wfile.write(content)
 
     do_GET = do_PUT = do_POST = do_DELETE = do_CONNECT = _answer  # noqa: N815
 

@@ -3,7 +3,6 @@
 import itertools
 import json
 import re
-import threading
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
@@ -30,6 +29,7 @@ class Remark:
     sent: Any = None
     """The request's body, for the bot's own."""
     attachment: int | None = None
+    is_hidden: bool = False
 
 
 @dataclass
@@ -69,6 +69,12 @@ class Record:
     updated: datetime
     description_audience: Audience = PUBLIC
     closed: bool = False
+    resolution: str | None = None
+    resolved: datetime | None = None
+    priority: str | None = None
+    severity: str | None = None
+    fix_versions: tuple[str, ...] = ()
+    links: frozenset[str] = frozenset()
     labels: frozenset[str] = frozenset()
     whiteboard: str = ""
     remarks: list[Remark] = field(default_factory=list)
@@ -84,6 +90,7 @@ class HttpError(Exception):
 class Site(Faults):
     project = "DEMO"
     components = ("Core", "UI")
+    people = ("alice", "bob", "bot")
     first_id = 1
     routes = ()
     """(method, path pattern, name of the method that answers)"""
@@ -97,10 +104,11 @@ class Site(Faults):
         self.may_edit = self.sees_restricted = True
         self.requests, self.writes = [], 0
         self.last_request = None
+        self.proxy_headers = {}
+        """What an access proxy in front of the site demands."""
         self.records = {}
         self._token_works, self._offset = True, timedelta()
         self._ticket_ids, self._ids = itertools.count(self.first_id), itertools.count(1)
-        self._lock = threading.RLock()
         self._server = Server(self._answer, tls)
         self.url = self._server.url
 
@@ -129,6 +137,7 @@ class Site(Faults):
         return datetime.now(UTC) + self._offset
 
     def advance(self, seconds):
+        """Steps the site's clock, backwards too."""
         self._offset += timedelta(seconds=seconds)
 
     def expire_token(self):
@@ -144,18 +153,37 @@ class Site(Faults):
             ticket_id, time = str(next(self._ticket_ids)), created or self.now()
             fields = {**usual, **unset, "restricted": False, **fields}
             record = Record(ticket_id, summary, description, created=time, updated=time, **fields)
-            vars(record).update(self._relabelled(record, labels, ()))
+            vars(record).update(self._relabelled(record, labels, ()), **self._closing(fields, time))
             self.records[ticket_id] = record
         return ticket_id
 
     def edit(self, ticket_id, *, by="alice", add=(), remove=(), **fields):
         with self._lock:
             record, now = self.records[ticket_id], self.now()
+            fields |= self._closing(fields, now)
             for name, new in {**self._relabelled(record, add, remove), **fields}.items():
                 if (old := getattr(record, name)) != new:
                     setattr(record, name, new)
                     record.events.append(Event(by, now, name, old, new))
                     record.updated = now
+
+    def _closing(self, fields, time):
+        """Either of `closed` and `resolution` implies the other."""
+        if not {"closed", "resolution"} & set(fields):
+            return {}
+        resolution = fields.get("resolution") or (self.fixed if fields.get("closed") else None)
+        return {
+            "closed": bool(resolution),
+            "resolution": resolution,
+            "resolved": resolution and time,
+        }
+
+    def _link(self, *pair):
+        for one, other in (pair, pair[::-1]):
+            self.edit(one.id, by="bot", links=one.links | {other.id})
+
+    def _person(self, account):
+        return next((name for name in self.people if self.account(name) == account), None)
 
     def restrict(self, ticket_id):
         self.edit(ticket_id, restricted=True)
@@ -169,6 +197,22 @@ class Site(Faults):
 
     def say(self, ticket_id, text, *, by="alice", private=False):
         return self._remark(ticket_id, by, text, self.private if private else PUBLIC).id
+
+    def hide_comment(self, ticket_id, comment_id=None, *, from_bot=True):
+        """An admin makes a comment private, by default the bot's, and the bot loses sight of it."""
+        with self._lock:
+            remark = self._chosen(ticket_id, comment_id)
+            remark.audience, remark.is_hidden = self.private, from_bot
+
+    def delete_comment(self, ticket_id, comment_id=None):
+        with self._lock:
+            self.records[ticket_id].remarks.remove(self._chosen(ticket_id, comment_id))
+
+    def _chosen(self, ticket_id, comment_id):
+        record = self.records[ticket_id]
+        record.updated = self.now()
+        wanted = (r for r in record.remarks if r.id == comment_id)
+        return next(wanted) if comment_id else self.comments(ticket_id)[0]
 
     def attach(self, ticket_id, name, content, *, by="alice", mime="text/plain", private=False):
         with self._lock:
@@ -208,8 +252,10 @@ class Site(Faults):
         return reply
 
     def _route(self, request):
+        if any(request.headers[name] != value for name, value in self.proxy_headers.items()):
+            return Reply(302, headers={"Location": f"{self.url}/access/login"})
         for method, pattern, name in self.routes:
-            if method == request.method and (match := re.fullmatch(pattern, request.path)):
+            if method == request.method and (match := re.fullmatch(pattern, self._path(request))):
                 try:
                     self._authenticate(request)
                     reply = getattr(self, name)(request, *match.groups())
@@ -217,6 +263,12 @@ class Site(Faults):
                     return error.reply
                 self.writes += request.is_write
                 return reply if isinstance(reply, Reply) else Reply(200, reply)
+        return self._no_route(request)
+
+    def _path(self, request):
+        return request.path
+
+    def _no_route(self, _request):
         return Reply(404, "<html><title>404 Not Found</title></html>")
 
 

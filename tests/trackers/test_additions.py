@@ -10,7 +10,7 @@ in_jira = pytest.mark.parametrize("site", ["jira-cloud", "jira-dc"], indirect=Tr
 
 
 def read(tracker, ticket_id):
-    return tracker.read_additions(tracker.read(ticket_id))
+    return tracker.inspect(ticket_id).additions
 
 
 def at_download(site, action):
@@ -71,8 +71,8 @@ def test_a_rate_limit_on_a_download_is_obeyed(site, tracker):
 
 @in_jira
 def test_the_environment_is_read_once(site, tracker):
-    ticket = tracker.read(site.file("Leak", "It grows", environment="Solaris 11"))
-    assert (ticket.report.description + tracker.read_additions(ticket)).count("Solaris 11") == 1
+    seen = tracker.inspect(site.file("Leak", "It grows", environment="Solaris 11"))
+    assert (seen.ticket.report.description + seen.additions).count("Solaris 11") == 1
 
 
 @in_jira
@@ -84,3 +84,32 @@ def test_a_file_kept_on_another_host_is_left_out(site, tracker):
         at_download(site, lambda: site.fail_next(Reply(303, headers={"Location": store.url})))
         assert read(tracker, ticket_id) == "See the log"
     assert visits == []
+
+
+@everywhere
+def test_a_file_that_cannot_be_had_is_named_in_the_log_and_asked_for_again(site, tracker, caplog):
+    ticket_id = site.file("Leak")
+    site.attach(ticket_id, "a.log", b"crashed")
+    at_download(site, lambda: site.fail_next_read(500))
+    assert read(tracker, ticket_id) == ""
+    assert "is left out" in caplog.text
+    assert read(tracker, ticket_id) == "crashed"
+
+
+@pytest.mark.parametrize("site", ["bugzilla", "bmo"], indirect=True)
+def test_a_file_is_fetched_once_and_dropped_when_it_becomes_private(site, tracker):
+    ticket_id = site.file("Leak")
+    site.attach(ticket_id, "a.log", b"crashed")
+    assert read(tracker, ticket_id) == read(tracker, ticket_id) == "crashed"
+    site.records[ticket_id].files[0].private = True
+    assert read(tracker, ticket_id) == ""
+    assert sum("attachment/" in path for _, path in site.requests) == 1
+
+
+@pytest.mark.parametrize("site", ["jira-dc"], indirect=True)
+@pytest.mark.parametrize(("reader", "text"), [("session", "crashed"), ("nobody", "")])
+def test_a_file_behind_a_login_page_is_read_or_reported(site, tracker, caplog, reader, text):
+    ticket_id, site.serves_files_to = site.file("Leak"), reader
+    site.attach(ticket_id, "a.log", b"crashed")
+    assert read(tracker, ticket_id) == text
+    assert ("/secure/attachment/" in caplog.text) == (not text)

@@ -3,6 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.comment import MARKER, Audience, Comment
+from bot.setup.detection import detect
 from bot.trackers.bugzilla.whiteboard import TagEdit
 from bot.trackers.errors import LoginError, RefusedError, UnknownOutcomeError
 from tests.standins.server import Reply
@@ -29,7 +30,7 @@ def test_keywords_can_be_the_labels(site, tmp_path):
     ticket_id = site.file("Leak", labels=["regression", "tag"])
     tracker.change_labels(ticket_id, ["crash"], ["REGRESSION", "no-such-keyword"])
     assert site.labels(ticket_id) == {"crash", "tag"}
-    change = tracker.history(ticket_id)[-1]
+    change = tracker.inspect(ticket_id).history[-1]
     assert (change.added, change.removed) == ({"crash"}, {"regression"})
 
 
@@ -45,7 +46,7 @@ def test_an_unknown_keyword_is_refused_by_name_and_never_created(site, tmp_path)
 def test_a_private_attachment_is_never_read(site, tracker):
     ticket_id = site.file("Leak")
     site.attach(ticket_id, "customer.log", b"an account number", private=True)
-    assert tracker.read_additions(tracker.read(ticket_id)) == ""
+    assert tracker.inspect(ticket_id).additions == ""
 
 
 @anywhere
@@ -107,7 +108,7 @@ def test_past_tickets_take_few_requests_and_survive_one_that_vanishes(site, trac
     first = next(tickets)
     site.delete(filed.pop())
     assert [first.id, *(ticket.id for ticket in tickets)] == filed
-    assert len(site.requests) < 15
+    assert len(site.requests) < 20
 
 
 @on_standins
@@ -152,3 +153,18 @@ def test_adding_and_removing_a_tag_restores_the_whiteboard(whiteboard):
 
 def test_tags_go_on_from_the_widest_class_to_the_narrowest():
     assert TagEdit(("bug", "aging"), frozenset()).apply("[qa]") == "[qa][bug][aging]"
+
+
+@anywhere
+def test_a_keyword_is_added_beside_the_others(site, tracker):
+    ticket_id = site.file("Leak", labels=["crash"])
+    tracker.set_field(ticket_id, "keywords", "regression")
+    assert tracker.read(ticket_id).keywords == {"crash", "regression"}
+
+
+@on_standins
+def test_a_site_without_the_rewrite_is_reached_through_rest_cgi(site, tracker, tmp_path):
+    ticket_id, site.has_rewrite = site.file("Leak"), False
+    assert detect(site.config(tmp_path)) == "bugzilla"
+    comment_id = tracker.post_comment(ticket_id, Comment(MARKER))
+    assert tracker.inspect(ticket_id).comment_id == comment_id

@@ -7,7 +7,8 @@ import trustme
 
 from bot.comment import Comment
 from bot.errors import ConfigError
-from bot.trackers.errors import LoginError, UnavailableError
+from bot.redaction import redact
+from bot.trackers.errors import UnavailableError
 from tests.standins import start
 from tests.standins.server import Reply, Server
 
@@ -84,7 +85,7 @@ def test_a_proxy_that_wants_a_login_is_blamed(kind, is_tunnel, tls, tmp_path):
     ("reply", "error", "fix"),
     [
         (Reply(200, "<html><form>Sign in</form>"), UnavailableError, "single-sign-on"),
-        (Reply(403, "<html>Forbidden"), LoginError, "single-sign-on"),
+        (Reply(403, "<html>Forbidden"), UnavailableError, "single-sign-on"),
         (Reply(404, "<html>Not Found"), UnavailableError, "set `url`"),
         (Reply(200, {"status": "healthy"}), UnavailableError, "set `url`"),
         (Reply(503, "<title>Bugzilla is Down</title>"), UnavailableError, "is down"),
@@ -94,6 +95,19 @@ def test_a_page_that_is_not_the_trackers_names_its_cause(kind, reply, error, fix
     with start(kind) as site, pytest.raises(error, match=fix):  # noqa: PT012
         site.fail_next(reply, times=9)
         site.connect(tmp_path).log_in()
+
+
+def test_an_access_proxy_gets_its_headers_which_stay_secret(kind, tmp_path):
+    (tmp_path / "pass").write_text("an-access-pr0xy-pass")
+    headers = {"CF-Access-Client-Secret": {"file": tmp_path / "pass"}}
+    with start(kind) as site:
+        site.proxy_headers = {"CF-Access-Client-Secret": "an-access-pr0xy-pass"}
+        with pytest.raises(UnavailableError, match="`headers`"):
+            site.connect(tmp_path).log_in()
+        ticket_id, tracker = site.file("Leak"), site.connect(tmp_path, headers=headers)
+        site.attach(ticket_id, "a.log", b"crashed")
+        assert tracker.inspect(ticket_id).additions == "crashed"
+    assert "pr0xy" not in redact("sent an-access-pr0xy-pass")
 
 
 def test_a_tracker_that_has_moved_gives_its_new_address(kind, tmp_path):
@@ -112,5 +126,5 @@ def test_a_write_to_a_server_that_has_stopped_is_known_not_to_be_applied(kind, t
         with pytest.raises(UnavailableError):
             tracker.post_comment(ticket_id, Comment("Hello"))
     with pytest.raises(UnavailableError, match="cannot connect") as raised:
-        tracker.set_component(ticket_id, "UI")
+        tracker.set_field(ticket_id, "component", "UI")
     assert raised.type is UnavailableError

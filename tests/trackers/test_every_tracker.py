@@ -1,11 +1,14 @@
 """What every tracker does, the folder included."""
 
+from contextlib import nullcontext
 from datetime import UTC, datetime, timedelta
+from typing import get_args
 
 import pytest
 
 from bot.comment import MARKER, Comment
-from bot.trackers.errors import TicketGoneError
+from bot.trackers.errors import RefusedError, TicketGoneError
+from bot.trackers.protocol import Field
 from tests.standins import KINDS
 from tests.trackers.live import on_sites
 
@@ -66,7 +69,7 @@ def test_history_tells_the_bots_labels_from_a_persons_correction(site, tracker):
     ticket_id = site.file("Leak")
     tracker.change_labels(ticket_id, ["bot:bug", "bot:aging"], [])
     site.edit(ticket_id, add=["bot:timing"], remove=["bot:aging"])
-    ours, theirs = tracker.history(ticket_id)
+    ours, theirs = tracker.inspect(ticket_id).history
     assert (ours.author, ours.added, ours.removed) == (site.bot, {"bot:bug", "bot:aging"}, set())
     assert (theirs.field, theirs.added, theirs.removed) == ("labels", {"bot:timing"}, {"bot:aging"})
     assert theirs.author != site.bot
@@ -74,9 +77,9 @@ def test_history_tells_the_bots_labels_from_a_persons_correction(site, tracker):
 
 def test_a_comment_is_found_again_after_a_restart(site, tracker, tmp_path):
     ticket_id = site.file("Leak")
-    assert tracker.find_comment(ticket_id) is None
+    assert tracker.inspect(ticket_id).comment_id is None
     comment_id = tracker.post_comment(ticket_id, COMMENT)
-    assert site.connect(tmp_path).find_comment(ticket_id) == comment_id
+    assert site.connect(tmp_path).inspect(ticket_id).comment_id == comment_id
     assert [comment.text for comment in site.comments(ticket_id)] == [COMMENT.text]
 
 
@@ -106,5 +109,47 @@ def test_past_tickets_come_with_their_descriptions(site, tracker):
 def test_a_ticket_can_be_given_another_current_component(site, tracker):
     ticket_id, _ = site.file("Misplaced"), site.file("Placed", component="UI")
     assert sorted(tracker.components(site.project)) == ["Core", "UI"]
-    tracker.set_component(ticket_id, "UI")
+    tracker.set_field(ticket_id, "component", "UI")
     assert tracker.read(ticket_id).components == ("UI",)
+
+
+def test_each_field_that_a_tracker_offers_is_set_once_and_shows_in_the_history(site, tracker):
+    ticket_id = site.file("Leak")
+    kind = "task" if getattr(site, "version", None) else "Task"
+    values = {"priority": "Low", "severity": "major", "type": kind, "assignee": site.account("bob")}
+    wanted = {field: values[field] for field in tracker.settable_fields() & set(values)}
+    for field, value in [*wanted.items()] * 2:
+        tracker.set_field(ticket_id, field, value)
+    seen = tracker.inspect(ticket_id)
+    ticket = seen.ticket
+    now = {"type": ticket.report.reported_type}
+    assert {field: now.get(field) or getattr(ticket, field) for field in wanted} == wanted
+    assert {"priority", "assignee"} <= set(wanted)
+    assert sorted((c.field, *c.added, c.author) for c in seen.history) == sorted(
+        (field, value, site.bot) for field, value in wanted.items()
+    )
+
+
+def test_a_field_that_a_tracker_lacks_is_refused(site, tracker):
+    for field in set(get_args(Field)) - tracker.settable_fields():
+        with pytest.raises(RefusedError, match=field):
+            tracker.set_field(site.file("Leak"), field, "task")
+
+
+def test_a_duplicate_is_linked_once_and_stays_open(site, tracker):
+    original, ticket_id = site.key(site.file("Leak")), site.file("Leak again")
+    for _ in range(2):
+        tracker.link_duplicate(ticket_id, original)
+    seen = tracker.inspect(ticket_id)
+    assert (seen.ticket.links, seen.ticket.is_open) == ({original}, True)
+    assert [(change.field, change.added) for change in seen.history] == [("link", {original})]
+
+
+def test_a_comment_is_deleted_where_the_tracker_says_that_it_can_be(site, tracker):
+    ticket_id = site.file("Leak")
+    comment_id = tracker.post_comment(ticket_id, COMMENT)
+    can_delete = tracker.capabilities.can_delete_comments
+    for _ in range(2):
+        with nullcontext() if can_delete else pytest.raises(RefusedError, match="private"):
+            tracker.delete_comment(ticket_id, comment_id)
+    assert tracker.inspect(ticket_id).comment_id == (None if can_delete else comment_id)

@@ -18,6 +18,7 @@ from bot.trackers.errors import (
     UnknownOutcomeError,
 )
 from tests.standins import KINDS
+from tests.standins.faults import ATTEMPTS
 from tests.standins.server import Reply, Server
 
 pytestmark = pytest.mark.parametrize("site", KINDS, indirect=True)
@@ -46,7 +47,9 @@ def test_a_lost_reply_leaves_one_comment_that_can_be_found(site, tracker):
     site.fail_next("lost-reply", on="comment")
     with pytest.raises(UnknownOutcomeError):
         tracker.post_comment(ticket_id, COMMENT)
-    assert [comment.id for comment in site.comments(ticket_id)] == [tracker.find_comment(ticket_id)]
+    assert [comment.id for comment in site.comments(ticket_id)] == [
+        tracker.inspect(ticket_id).comment_id
+    ]
 
 
 def test_no_failed_write_is_sent_again(site, tracker):
@@ -75,9 +78,10 @@ def test_retry_after_is_passed_on_in_seconds_or_as_a_date(site, tracker):
     ]:
         for on, use in (
             ("read", tracker.read),
-            ("labels", lambda id_: tracker.set_component(id_, "UI")),
+            ("labels", lambda id_: tracker.set_field(id_, "component", "UI")),
         ):
-            site.fail_next(Reply(429, "Slow down", headers), on=on)
+            times = ATTEMPTS if on == "read" and not wait else 1
+            site.fail_next(Reply(429, "Slow down", headers), on=on, times=times)
             with pytest.raises(UnavailableError) as raised:
                 use(ticket_id)
             assert raised.value.retry_after_seconds == wait
@@ -99,8 +103,48 @@ def test_a_silent_server_times_out(site, tmp_path):
     given_up.set()
 
 
+@pytest.mark.parametrize("fault", ["drop", 429, 500, "html-403", Reply(401, "<html>Who are you?")])
+def test_a_read_is_tried_again_where_it_fails(site, tracker, fault):
+    site.fail_next(fault)
+    tracker.log_in()
+    site.fail_next(fault)
+    assert tracker.inspect(site.file("Leak")).ticket.report.summary == "Leak"
+
+
+@pytest.mark.parametrize(
+    "refusal", ["html-403", Reply(403, {"message": "Forbidden"}), Reply(401, "<html>Who are you?")]
+)
+def test_a_firewalls_refusal_of_a_write_neither_ends_the_login_nor_the_ticket(
+    site, tracker, refusal
+):
+    site.fail_next(refusal, on="comment")
+    with pytest.raises(UnavailableError):
+        tracker.post_comment(site.file("Leak"), COMMENT)
+
+
+@pytest.mark.parametrize("padding", [0, 1_000_000])
+def test_a_reply_that_trickles_is_given_up(site, tmp_path, padding):
+    """Every byte comes well within the timeout, first in the headers and then in the body."""
+    tracker, ticket_id = site.connect(tmp_path, timeout_seconds=0.6), site.file("Leak")
+    slow = Reply(201, {"id": "1" + " " * padding}, seconds_per_byte=0.0001 if padding else 0.1)
+    site.fail_next(slow, on="comment")
+    with pytest.raises(UnknownOutcomeError, match="timed out"):
+        tracker.post_comment(ticket_id, COMMENT)
+    assert tracker.log_in().account == site.bot
+
+
+def test_a_write_that_is_applied_late_is_an_unknown_outcome_and_is_found_later(site, tracker):
+    ticket_id = site.file("Leak")
+    site.fail_next("late-write", on="comment")
+    with pytest.raises(UnknownOutcomeError):
+        tracker.post_comment(ticket_id, COMMENT)
+    assert tracker.inspect(ticket_id).comment_id is None
+    site.apply_late_writes()
+    assert tracker.inspect(ticket_id).comment_id == site.comments(ticket_id)[0].id
+
+
 def test_a_failed_first_contact_is_not_remembered(site, tracker):
-    site.fail_next(503)
+    site.fail_next_read(503)
     with pytest.raises(UnavailableError, match="503"):
         tracker.log_in()
     assert tracker.log_in().account == site.bot
@@ -114,7 +158,7 @@ def test_an_expired_token_never_looks_like_an_empty_poll_or_a_missing_ticket(sit
         tracker.log_in,
         lambda: list(tracker.changed_since(site.project, since)),
         lambda: tracker.read(ticket_id),
-        lambda: tracker.find_comment(ticket_id),
+        lambda: tracker.inspect(ticket_id).comment_id,
         lambda: tracker.change_labels(ticket_id, ["leak"], []),
         lambda: tracker.post_comment(ticket_id, COMMENT),
     ):
@@ -155,7 +199,7 @@ def test_the_key_is_in_no_log_message_or_chained_exception(site, tracker, caplog
         Reply(400, {"error": True, "code": 50, "message": echo, "errorMessages": [echo]}),
         Reply(302, headers={"Location": f"{site.url}/login?next={site.token}"}),
     ):
-        site.fail_next(fault)
+        site.fail_next(fault, times=ATTEMPTS if fault in ("drop", 500) else 1)
         with pytest.raises(TrackerError) as raised:
             tracker.read(ticket_id)
         said.append(everything_said_by(raised.value))

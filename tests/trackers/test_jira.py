@@ -3,8 +3,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.comment import MARKER, Audience, Comment
-from bot.trackers.errors import LoginError, RefusedError, UnavailableError
+from bot.config.settings import Config
+from bot.ticket_lookup import look_up
+from bot.trackers import link_to
+from bot.trackers.errors import (
+    ExposedError,
+    LoginError,
+    RefusedError,
+    UnavailableError,
+    UnknownOutcomeError,
+)
 from bot.trackers.jira.markup import to_adf, to_wiki
+from bot.trackers.jira.oauth import CLOUD_SCOPES
+from tests.standins.jira import SEVERITY
 from tests.standins.rendering import show_adf, show_wiki
 from tests.standins.server import Reply
 
@@ -51,8 +62,8 @@ def test_comments_and_history_are_read_to_their_last_page(site, tracker):
     for number in range(5):
         site.say(ticket_id, "Me too")
         site.edit(ticket_id, add=[f"label{number}"])
-    assert tracker.post_comment(ticket_id, Comment(MARKER)) == tracker.find_comment(ticket_id)
-    assert tracker.history(ticket_id)[-1].added == {"label4"}
+    assert tracker.post_comment(ticket_id, Comment(MARKER)) == tracker.inspect(ticket_id).comment_id
+    assert tracker.inspect(ticket_id).history[-1].added == {"label4"}
 
 
 @in_both
@@ -95,7 +106,7 @@ def test_an_internal_note_is_never_read(site, tracker):
     )
     site.say(ticket_id, "Internal", private=True)
     site.say(ticket_id, "Shared")
-    assert tracker.read_additions(tracker.read(ticket_id)) == "Shared"
+    assert tracker.inspect(ticket_id).additions == "Shared"
 
 
 @on("jira-service", "jira-dc")
@@ -150,7 +161,7 @@ def test_an_apps_edit_is_told_from_a_persons(site, tracker):
     ticket_id = site.file("Leak")
     site.edit(ticket_id, add=["routed"], by="automation")
     site.edit(ticket_id, remove=["routed"])
-    assert [change.by_automation for change in tracker.history(ticket_id)] == [True, False]
+    assert [change.by_automation for change in tracker.inspect(ticket_id).history] == [True, False]
 
 
 @on("jira-cloud")
@@ -168,3 +179,57 @@ def test_cloud_says_in_two_ways_that_an_issue_is_restricted(site, tracker, field
         Reply(200, {"id": "1", "key": "DEMO-1", "fields": {"summary": "Leak", **fields}})
     )
     assert tracker.read("1").is_restricted is is_restricted
+
+
+@on("jira-service", "jira-dc")
+@pytest.mark.parametrize("may_edit", [True, False])
+def test_a_public_comment_that_cannot_be_deleted_is_emptied_and_reported(site, tracker, may_edit):
+    ticket_id, site.obeys_audiences = site.file("Leak"), False
+    site.denied = {"DELETE_OWN_COMMENTS", *([] if may_edit else ["EDIT_OWN_COMMENTS"])}
+    with pytest.raises(ExposedError, match=r"(customers|everyone) .* read .* delete it by hand"):
+        tracker.post_comment(ticket_id, Comment(f"pool.c {MARKER}", audience=site.private))
+    assert ("pool.c" in site.comments(ticket_id)[0].text) != may_edit
+
+
+@on("jira-service", "jira-dc")
+@pytest.mark.parametrize("obeys", [True, False])
+def test_a_comment_that_came_out_public_is_noticed_after_a_lost_reply(site, tracker, obeys):
+    ticket_id, site.obeys_audiences = site.file("Leak"), obeys
+    site.fail_next("lost-reply", on="comment")
+    with pytest.raises(UnknownOutcomeError):
+        tracker.post_comment(ticket_id, Comment(MARKER, audience=site.private))
+    assert tracker.inspect(ticket_id).exposes(site.private) != obeys
+
+
+@in_both
+def test_a_custom_field_can_be_the_severity(site, tmp_path):
+    tracker, ticket_id = site.connect(tmp_path, severity_field=SEVERITY), site.file("Leak")
+    tracker.set_field(ticket_id, "severity", "major")
+    seen = tracker.inspect(ticket_id)
+    assert (seen.ticket.severity, seen.history[0].field) == ("major", "severity")
+
+
+@in_both
+def test_a_link_that_jira_will_not_make_is_no_missing_ticket_and_no_bad_token(site, tmp_path):
+    ticket_id, original = site.file("Leak"), site.key(site.file("Leak too"))
+    with pytest.raises(RefusedError, match="`duplicate_link`"):
+        site.connect(tmp_path, duplicate_link="Twin").link_duplicate(ticket_id, original)
+    site.denied = {"LINK_ISSUES"}
+    with pytest.raises(RefusedError, match="Link Issue Permission"):
+        site.connect(tmp_path).link_duplicate(ticket_id, original)
+
+
+@on("jira-cloud")
+def test_with_a_scoped_token_people_use_the_sites_own_addresses(site, tmp_path):
+    site.use_scopes(*CLOUD_SCOPES)
+    ticket_id, settings = site.file("Leak"), site.config(tmp_path)
+    assert link_to(settings, "DEMO-1") == site.link(ticket_id) != f"{site.url}/browse/DEMO-1"
+    config = Config(trackers={"main": settings}, projects=[{"tracker": "main", "name": "DEMO"}])
+    assert look_up(site.link(ticket_id), config)[0].id == ticket_id
+
+
+@on("jira-cloud")
+def test_a_missing_scope_is_named_and_is_no_expired_token(site, tmp_path):
+    site.use_scopes("read:jira-work", "read:jira-user")
+    with pytest.raises(RefusedError, match="write:jira-work"):
+        site.connect(tmp_path).change_labels(site.file("Leak"), ["leak"], [])

@@ -72,34 +72,34 @@ def test_a_moved_ticket_keeps_its_id_and_tells_of_the_move(site, tracker):
     site.move(ticket_id, "OTHER")
     ticket = tracker.read(old_key)
     assert (ticket.id, ticket.project) == (ticket_id, "OTHER")
-    (move,) = (change for change in tracker.history(ticket_id) if change.field == "project")
+    (move,) = (change for change in tracker.inspect(ticket_id).history if change.field == "project")
     assert (move.removed, move.added, move.author) == ({"DEMO"}, {"OTHER"}, site.account("alice"))
 
 
 def test_history_tells_of_a_new_component(site, tracker):
     ticket_id = site.file("Leak")
     site.edit(ticket_id, component="UI", by="bob")
-    change = tracker.history(ticket_id)[-1]
+    change = tracker.inspect(ticket_id).history[-1]
     assert (change.field, change.added, change.author) == ("component", {"UI"}, site.account("bob"))
 
 
 def test_an_unknown_component_is_refused(site, tracker):
     with pytest.raises(RefusedError, match="Nowhere"):
-        tracker.set_component(site.file("Leak"), "Nowhere")
+        tracker.set_field(site.file("Leak"), "component", "Nowhere")
 
 
 def test_a_marker_that_a_person_quotes_is_not_the_bots_comment(site, tracker):
     ticket_id = site.file("Leak")
     site.say(ticket_id, f"What is {MARKER}?")
     tracker.post_comment(ticket_id, Comment("Written by hand, from the bot's account"))
-    assert tracker.find_comment(ticket_id) is None
+    assert tracker.inspect(ticket_id).comment_id is None
 
 
 def test_a_limited_comment_reaches_only_its_audience_and_is_found_again(site, tracker):
     ticket_id = site.file("Leak")
     comment_id = tracker.post_comment(ticket_id, Comment(MARKER, audience=site.private))
     assert [comment.audience for comment in site.comments(ticket_id)] == [site.private]
-    assert tracker.find_comment(ticket_id) == comment_id
+    assert tracker.inspect(ticket_id).comment_id == comment_id
 
 
 def test_an_overlong_comment_is_refused(site, tracker):
@@ -120,7 +120,7 @@ def test_additions_are_the_reporters_public_comments_and_logs(site, tracker):
     site.attach(ticket_id, "screen.png", b"a picture", mime="image/png")
     site.attach(ticket_id, "fix.patch", b"a correction")
     site.attach(ticket_id, "core.log", b"\0a binary")
-    added = tracker.read_additions(tracker.read(ticket_id))
+    added = tracker.inspect(ticket_id).additions
     assert added == "Only after a week\n\nOutOfMemory ü"
 
 
@@ -128,3 +128,28 @@ def test_a_wrong_key_fails_the_login(site, tmp_path):
     (tmp_path / "wrong").write_text("not-the-key")
     with pytest.raises(LoginError, match=r"refused the (API key|token)"):
         site.connect(tmp_path, secret={"file": tmp_path / "wrong"}).log_in()
+
+
+def test_past_tickets_come_with_their_own_changes(site, tracker):
+    since, edited, untouched = site.now(), site.file("Leak"), site.file("Hang")
+    site.edit(edited, priority="High", summary="Slow leak", closed=True, by="bob")
+    found = {ticket.id: ticket for ticket in tracker.past_tickets(site.project, since)}
+    added = {change.field: change.added for change in found[edited].changes}
+    resolution = {found[edited].resolution}
+    assert added == {"priority": {"High"}, "summary": {"Slow leak"}, "resolution": resolution}
+    assert (found[edited].priority, found[untouched].changes) == ("High", ())
+
+
+def test_a_restricted_ticket_is_linked_in_neither_direction(site, tracker):
+    public, secret = site.file("Leak"), site.file("Overflow", restricted=True)
+    for one, other in ((public, secret), (secret, public)):
+        with pytest.raises(RefusedError, match="not public"):
+            tracker.link_duplicate(one, site.key(other))
+    assert tracker.read(public).links == set()
+
+
+def test_a_value_that_the_tracker_does_not_know_is_refused(site, tracker):
+    ticket_id = site.file("Leak")
+    for field in ("priority", "assignee"):
+        with pytest.raises(RefusedError, match="nobody-knows"):
+            tracker.set_field(ticket_id, field, site.account("nobody-knows"))

@@ -1,33 +1,58 @@
 """Bugzilla's comments, attachments and history, as the bot's own values."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any
 
 from bot.exports.bugzilla import ticket_from_bugzilla, whiteboard_tags
-from bot.exports.fields import encodable
-from bot.ticket import Ticket
+from bot.exports.fields import Fields, encodable
+from bot.ticket import Change, ChangedField, Ticket
 from bot.trackers.additions import Attachment, Remark
 from bot.trackers.bugzilla.whiteboard import Revision
-from bot.trackers.protocol import Change
 
+BUG_FIELDS = (
+    *("id", "summary", "product", "component", "version", "type", "severity", "priority", "groups"),
+    *("creator", "assigned_to", "whiteboard", "keywords", "creation_time", "last_change_time"),
+    *("is_open", "resolution", "cf_last_resolved", "see_also"),
+)
 _WHITEBOARD = ("whiteboard", "status_whiteboard")
-_Reading = tuple[Literal["labels", "project", "component"], Callable[[str], Iterable[str]]]
-_FIELDS: dict[str, _Reading] = {
-    **dict.fromkeys(_WHITEBOARD, ("labels", whiteboard_tags)),
-    "keywords": ("labels", lambda names: names.replace(",", " ").split()),
-    "product": ("project", lambda name: [name]),
-    "component": ("component", lambda name: [name]),
+_SINGLE_VALUES: dict[str, ChangedField] = {
+    "product": "project",
+    "component": "component",
+    "priority": "priority",
+    "severity": "severity",
+    "type": "type",
+    "assigned_to": "assignee",
+    "resolution": "resolution",
+    "version": "version",
+    "summary": "summary",
 }
+_BUG_PAGE = re.compile(r"/show_bug\.cgi\?id=(\d+)")
+
+TypeOf = Callable[[str], str | None]
+"""The type that a severity stands for on this server."""
 
 
 def is_public(item: dict[str, Any]) -> bool:
     return not item.get("is_private", True)
 
 
-def ticket(bug: dict[str, Any], comments: list[dict[str, Any]]) -> Ticket:
-    first = [{**comment, "text": _typed(comment)} for comment in comments[:1] if is_public(comment)]
-    return ticket_from_bugzilla({**bug, "comments": first})
+def ticket(bug: dict[str, Any], type_of: TypeOf) -> Ticket:
+    """With its description and its changes, if the bug comes with "comments" and "history"."""
+    first = [{**c, "text": _typed(c)} for c in bug.get("comments", [])[:1] if is_public(c)]
+    kind = bug.get("type") or type_of(bug.get("severity", ""))
+    fields = Fields(bug)
+    return replace(
+        ticket_from_bugzilla({**bug, "type": kind, "comments": first}),
+        priority=fields.name("priority"),
+        severity=fields.name("severity"),
+        keywords=frozenset(bug["keywords"]) if "keywords" in bug else None,
+        resolved=fields.date("cf_last_resolved"),
+        links=frozenset(_linked(" ".join(bug["see_also"]))) if "see_also" in bug else None,
+        changes=_changes(bug["history"], type_of) if "history" in bug else None,
+    )
 
 
 def remark(comment: dict[str, Any]) -> Remark:
@@ -53,23 +78,50 @@ def attachment(file: dict[str, Any]) -> Attachment:
     )
 
 
-def changes(history: list[dict[str, Any]]) -> list[Change]:
+def _changes(history: list[dict[str, Any]], type_of: TypeOf) -> tuple[Change, ...]:
     found = []
-    for entry, change in _each(history, _FIELDS):
-        field, split = _FIELDS[change["field_name"]]
-        old, new = frozenset(split(change["removed"])), frozenset(split(change["added"]))
-        if old != new:
-            time = datetime.fromisoformat(entry["when"])
-            found.append(Change(field, entry["who"], time, new - old, old - new))
-    return found
+    for entry in history:
+        time = datetime.fromisoformat(entry["when"])
+        for change in entry["changes"]:
+            for field, split in _readings(change["field_name"], type_of):
+                old, new = (
+                    frozenset(filter(None, split(encodable(str(change[side] or "")))))
+                    for side in ("removed", "added")
+                )
+                if old != new:
+                    found.append(Change(field, entry["who"], time, new - old, old - new))
+    return tuple(found)
+
+
+def _readings(
+    name: str, type_of: TypeOf
+) -> Iterator[tuple[ChangedField, Callable[[str], Iterable[str | None]]]]:
+    """The bot's fields that one of Bugzilla's feeds, and how its text splits into values."""
+    if name in _SINGLE_VALUES:
+        yield _SINGLE_VALUES[name], lambda value: [value]
+    if name == "severity":
+        yield "type", lambda severity: [type_of(severity)]
+    elif name in _WHITEBOARD:
+        yield "labels", whiteboard_tags
+    elif name == "keywords":
+        yield "keywords", _words
+        yield "labels", _words
+    elif name == "see_also":
+        yield "link", _linked
+
+
+def _words(names: str) -> list[str]:
+    return names.replace(",", " ").split()
+
+
+def _linked(addresses: str) -> list[str]:
+    return _BUG_PAGE.findall(addresses)
 
 
 def whiteboard_revisions(history: list[dict[str, Any]]) -> list[Revision]:
-    edits = _each(history, _WHITEBOARD)
-    return [Revision(entry["who"], change["removed"], change["added"]) for entry, change in edits]
-
-
-def _each(history: list[dict[str, Any]], fields: Iterable[str]) -> Iterator[tuple[Any, Any]]:
-    return (
-        (e, change) for e in history for change in e["changes"] if change["field_name"] in fields
-    )
+    return [
+        Revision(entry["who"], change["removed"], change["added"])
+        for entry in history
+        for change in entry["changes"]
+        if change["field_name"] in _WHITEBOARD
+    ]

@@ -3,51 +3,67 @@
 import base64
 import re
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property, partial
 from typing import Any
 
 from bot.comment import Comment
 from bot.config.trackers import BugzillaConfig
-from bot.exports.bugzilla import ticket_from_bugzilla
-from bot.ticket import Ticket
-from bot.trackers.additions import Attachment, Remark, additions, marked_by
+from bot.exports.bugzilla import type_from_severity
+from bot.ticket import Change, Ticket
+from bot.trackers.additions import Additions, Attachment, belongs, marked_by
 from bot.trackers.bugzilla import records, whiteboard
 from bot.trackers.bugzilla.client import BugzillaClient
+from bot.trackers.bugzilla.records import BUG_FIELDS
 from bot.trackers.errors import LoginError, RefusedError, TicketGoneError
-from bot.trackers.protocol import Change, Login
+from bot.trackers.protocol import Capabilities, Field, Inspection, Login
 
 PAGE_SIZE = 500
 _DESCRIPTIONS_AT_ONCE = 100
-_BUG_FIELDS = (
-    *("id", "summary", "product", "component", "version", "type", "severity", "groups"),
-    *("creator", "assigned_to", "whiteboard", "keywords", "creation_time", "last_change_time"),
-    *("is_open", "resolution"),
+_STOCK_FIELDS: frozenset[Field] = frozenset(
+    {"component", "priority", "severity", "assignee", "keywords"}
 )
 
 
 class BugzillaTracker:
+    capabilities = Capabilities(can_delete_comments=False)
+
     def __init__(self, config: BugzillaConfig) -> None:
         self.client = BugzillaClient(config)
         self._config = config
+        self._additions = Additions(self._download)
         self._products: dict[str, str] = {}
-        self._account: str | None = None
+        self._owners: dict[str, str] = {}
 
     def log_in(self) -> Login:
-        account = self._account or self._config.login
-        if not self._owns_key(account):
-            # Bugzilla takes a login in any letter case, but spells authors as they registered.
-            users = self.client.request("GET", "user", params={"match": account})["users"]
-            account = next((u["name"] for u in users if u["name"].lower() == account.lower()), "")
-            if not (account and self._owns_key(account)):
-                raise LoginError(
-                    f"the API key is not that of {self._config.login}: set `login` to its owner"
-                )
-        self._account = account
-        return Login(account, datetime.fromisoformat(self.client.request("GET", "time")["db_time"]))
+        """Once a key's owner is known, any call proves the key: a revoked one fails them all."""
+        return Login(self._account(), datetime.fromisoformat(self.client.get("time")["db_time"]))
+
+    def front_page(self) -> str | None:
+        return self._config.url
+
+    def _account(self) -> str:
+        key = self._config.secret.reveal()
+        if key not in self._owners:
+            self._owners[key] = self._key_owner(self._config.login)
+        return self._owners[key]
+
+    def _key_owner(self, login: str) -> str:
+        if self._owns_key(login):
+            return login
+        # Bugzilla takes a login in any letter case, but spells authors as they registered.
+        for user in self.client.get("user", match=login)["users"]:
+            if user["name"].lower() == login.lower() and self._owns_key(user["name"]):
+                return str(user["name"])
+        raise LoginError(f"the API key is not that of {login}: set `login` to its owner")
 
     def _owns_key(self, login: str) -> bool:
-        return bool(self.client.request("GET", "valid_login", params={"login": login})["result"])
+        answer = self.client.get("valid_login", login=login)
+        return bool(answer["result"] if isinstance(answer, dict) else answer)
+
+    def settable_fields(self) -> frozenset[Field]:
+        return _STOCK_FIELDS | {"type"} if self.client.is_mozillas else _STOCK_FIELDS
 
     def components(self, project: str) -> list[str]:
         return [part["name"] for part in self._product(project)["components"] if part["is_active"]]
@@ -64,7 +80,7 @@ class BugzillaTracker:
 
     def changed_since(self, project: str, since: datetime) -> Iterator[Ticket]:
         for bugs in self._pages(project, since):
-            yield from map(ticket_from_bugzilla, bugs)
+            yield from map(self._ticket, bugs)
 
     def past_tickets(
         self, project: str, since: datetime, after: str | None = None
@@ -75,12 +91,14 @@ class BugzillaTracker:
 
     def _described(self, bugs: list[dict[str, Any]]) -> list[Ticket]:
         first, *others = (bug["id"] for bug in bugs)
-        query = {"ids": others, "include_fields": "count,text,is_private,attachment_id"}
+        fields = "count,text,is_private,attachment_id"
         try:
-            found = self.client.request("GET", f"bug/{first}/comment", params=query)["bugs"]
+            said = self.client.get(f"bug/{first}/comment", ids=others, include_fields=fields)
+            done = self.client.get(f"bug/{first}/history", ids=others)
         except TicketGoneError:  # one was restricted since the search, which fails them all
             return [ticket for bug in bugs for ticket in self._described([bug])] if others else []
-        return [records.ticket(bug, found[str(bug["id"])]["comments"]) for bug in bugs]
+        histories = {bug["id"]: {"history": bug["history"]} for bug in done["bugs"]}
+        return [self._ticket(b | said["bugs"][str(b["id"])] | histories[b["id"]]) for b in bugs]
 
     def _pages(
         self, project: str, since: datetime, last: int = 0
@@ -89,14 +107,14 @@ class BugzillaTracker:
             self._products[project] = self._product(project)["name"]
         # A short page proves nothing: the server may have a lower cap of its own.
         while bugs := self._page(self._products[project], since, last):
-            yield [self._typed(bug.get_raw_data()) for bug in bugs]
+            yield [bug.get_raw_data() for bug in bugs]
             last = bugs[-1].id
 
     def _page(self, product: str, since: datetime, after: int) -> Any:
         query = {
             "last_change_time": f"{since.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}",
             **{"f1": "bug_id", "o1": "greaterthan", "v1": after},
-            **{"order": "bug_id", "limit": PAGE_SIZE, "include_fields": _BUG_FIELDS},
+            **{"order": "bug_id", "limit": PAGE_SIZE, "include_fields": BUG_FIELDS},
         }
         if "," in product:  # the plain parameter would read it as two names
             query |= {"f2": "product", "o2": "equals", "v2": product}
@@ -105,37 +123,71 @@ class BugzillaTracker:
         return self.client.call(lambda api: api.query(query))
 
     def look_up(self, ticket_ids: Collection[str]) -> Iterator[Ticket]:
-        query = {"id": list(ticket_ids), "permissive": 1, "include_fields": _BUG_FIELDS}
-        return map(ticket_from_bugzilla, self.client.request("GET", "bug", params=query)["bugs"])
+        found = self.client.get("bug", id=list(ticket_ids), include_fields=BUG_FIELDS)
+        return map(self._ticket, found["bugs"])
 
     def read(self, ticket_id: str) -> Ticket:
-        bug = self._typed(self._bug(ticket_id, _BUG_FIELDS))
-        return records.ticket(bug, self._comments(str(bug["id"])))
+        return self._ticket(self._bug_with(ticket_id, "comments"))
 
-    def _typed(self, bug: dict[str, Any]) -> dict[str, Any]:
+    def inspect(self, ticket_id: str) -> Inspection:
+        bug = self._bug_with(ticket_id, "comments", "history")
+        ticket = self._ticket(bug)
+        remarks = [records.remark(comment) for comment in bug["comments"] if comment["count"] > 0]
+        ours = marked_by(self._account(), remarks)
+        return Inspection(
+            replace(ticket, changes=None),
+            self._additions.text(ticket, remarks, self._attachments(ticket, bug["comments"])),
+            ticket.changes or (),
+            comment_id=ours.id if ours else None,
+            is_comment_public=bool(ours and ours.is_public),
+        )
+
+    def _bug_with(self, ticket_id: str, *parts: str) -> dict[str, Any]:
+        """Mozilla's fork sends comments and history with the bug; stock Bugzilla needs asking."""
+        bug = self._bug(ticket_id, BUG_FIELDS + (parts if self.client.is_mozillas else ()))
+        readers = {"comments": self._comments, "history": self._history}
+        return bug | {part: readers[part](str(bug["id"])) for part in parts if part not in bug}
+
+    def _ticket(self, bug: dict[str, Any]) -> Ticket:
+        return records.ticket(bug, self._type_of)
+
+    def _type_of(self, severity: str) -> str | None:
         """The severity "enhancement" is a type only where a reporter had to choose it."""
-        is_request = "type" not in bug and bug.get("severity") == "enhancement"
-        return bug | {"type": "enhancement"} if is_request and self._requests_are_chosen else bug
+        if severity == "enhancement" and not self.client.is_mozillas and self._requests_are_chosen:
+            return severity
+        return type_from_severity(severity)
 
     @cached_property
     def _requests_are_chosen(self) -> bool:
-        parameters = self.client.request("GET", "parameters")["parameters"]
+        parameters = self.client.get("parameters")["parameters"]
         return bool(parameters.get("defaultseverity", "enhancement") != "enhancement")
 
-    def read_additions(self, ticket: Ticket) -> str:
+    def _attachments(self, ticket: Ticket, comments: list[dict[str, Any]]) -> list[Attachment]:
+        # Each upload leaves a comment, so most bugs need no listing.
+        if not any(c.get("attachment_id") and belongs(records.remark(c), ticket) for c in comments):
+            return []
         listing = self.client.call(lambda api: api.get_attachments(ticket.id, None, None, "data"))
-        current = (f for f in listing["bugs"][ticket.id] if not (f["is_patch"] or f["is_obsolete"]))
-        return additions(
-            ticket, self._remarks(ticket.id), map(records.attachment, current), self._download
-        )
+        files = listing["bugs"][ticket.id]
+        return [records.attachment(f) for f in files if not (f["is_patch"] or f["is_obsolete"])]
 
-    def _download(self, attachment: Attachment, _deadline: float) -> bytes:
+    def _download(self, attachment: Attachment) -> bytes:
         reply = self.client.call(lambda api: api.get_attachments(None, attachment.id))
         file = reply["attachments"][attachment.id]
-        return base64.b64decode(file["data"]) if records.is_public(file) else b""
+        if not records.is_public(file):
+            raise RefusedError("it has been made private")
+        return base64.b64decode(file["data"])
+
+    def read_additions(self, ticket: Ticket) -> str:
+        return self.inspect(ticket.id).additions
 
     def history(self, ticket_id: str) -> list[Change]:
-        return records.changes(self._history(ticket_id))
+        return list(self.inspect(ticket_id).history)
+
+    def find_comment(self, ticket_id: str) -> str | None:
+        return self.inspect(ticket_id).comment_id
+
+    def set_component(self, ticket_id: str, name: str) -> None:
+        self.set_field(ticket_id, "component", name)
 
     def change_labels(self, ticket_id: str, add: Collection[str], remove: Collection[str]) -> None:
         if self._config.label_field == "keywords":
@@ -148,7 +200,7 @@ class BugzillaTracker:
         unwanted = {name.casefold() for name in remove}
         present = self._bug(bug_id, ["id", "keywords"])["keywords"]
         verbs = {"add": sorted(add), "remove": [k for k in present if k.casefold() in unwanted]}
-        self.client.call(lambda api: api.update_bugs(bug_id, {"keywords": verbs}))
+        self._update(bug_id, keywords=verbs)
 
     def _change_tags(self, bug_id: str, edit: whiteboard.TagEdit) -> None:
         current = base = self._bug(bug_id, ["id", "whiteboard"]).get("whiteboard")
@@ -156,20 +208,26 @@ class BugzillaTracker:
             raise RefusedError('Bugzilla shows no whiteboard: set label_field = "keywords"')
         if edit.apply(current) == current:
             revisions = records.whiteboard_revisions(self._history(bug_id))
-            if lost := whiteboard.overwritten(revisions, self._own_account(), edit):
+            if lost := whiteboard.overwritten(revisions, self._account(), edit):
                 base, edit = lost.after, edit.joined_with(lost.before, lost.after)
         whiteboard.rewrite(current, base, edit, partial(self._write_whiteboard, bug_id))
 
     def _write_whiteboard(self, bug_id: str, text: str) -> str:
-        reply = self.client.call(lambda api: api.update_bugs(bug_id, {"whiteboard": text}))
-        change = reply["bugs"][0]["changes"].get("whiteboard")
+        change = self._update(bug_id, whiteboard=text).get("whiteboard")
         return str(change["removed"]) if change else text
 
-    def set_component(self, ticket_id: str, name: str) -> None:
-        self.client.call(lambda api: api.update_bugs(_checked(ticket_id), {"component": name}))
+    def set_field(self, ticket_id: str, field: Field, value: str) -> None:
+        if field not in self.settable_fields():  # Bugzilla would ignore it, and say nothing
+            raise RefusedError(f"this Bugzilla has no field {field}")
+        name = "assigned_to" if field == "assignee" else field
+        self._update(ticket_id, **{name: {"add": [value]} if field == "keywords" else value})
 
-    def find_comment(self, ticket_id: str) -> str | None:
-        return marked_by(self._own_account(), self._remarks(ticket_id))
+    def link_duplicate(self, ticket_id: str, original_key: str) -> None:
+        """See Also, since marking a duplicate would close the bug."""
+        pair = {_checked(ticket_id), _checked(original_key)}
+        if sum(ticket.is_restricted is False for ticket in self.look_up(pair)) != 2:
+            raise RefusedError("a link shows each bug's number on the other, and one is not public")
+        self._update(ticket_id, see_also={"add": [original_key]})
 
     def post_comment(self, ticket_id: str, comment: Comment) -> str:
         if comment.audience.kind not in ("public", "insiders"):
@@ -186,8 +244,12 @@ class BugzillaTracker:
             self.client.request("POST", f"bug/{_checked(ticket_id)}/comment", json=body)["id"]
         )
 
-    def _own_account(self) -> str:
-        return self._account or self.log_in().account
+    def delete_comment(self, ticket_id: str, comment_id: str) -> None:
+        raise RefusedError("Bugzilla cannot delete a comment: an insider can make it private")
+
+    def _update(self, bug_id: str, **values: Any) -> Any:
+        reply = self.client.call(lambda api: api.update_bugs(_checked(bug_id), values))
+        return reply["bugs"][0]["changes"]
 
     def _bug(self, ticket_id: str, fields: Collection[str]) -> dict[str, Any]:
         bug = self.client.call(lambda api: api.getbug(_checked(ticket_id), list(fields)))
@@ -196,11 +258,6 @@ class BugzillaTracker:
     def _comments(self, bug_id: str) -> Any:
         reply = self.client.call(lambda api: api.get_comments([_checked(bug_id)]))
         return reply["bugs"][bug_id]["comments"]
-
-    def _remarks(self, bug_id: str) -> list[Remark]:
-        return [
-            records.remark(comment) for comment in self._comments(bug_id) if comment["count"] > 0
-        ]
 
     def _history(self, bug_id: str) -> Any:
         reply = self.client.call(lambda api: api.bugs_history_raw([_checked(bug_id)]))

@@ -1,14 +1,20 @@
 """Jira's comments, attachments and changelog, as the bot's own values."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any
 
-from bot.exports.fields import encodable
+from bot.exports.fields import Fields, encodable
+from bot.exports.jira import ticket_from_jira
 from bot.text.adf import adf_to_text
+from bot.ticket import Change, ChangedField, Ticket
 from bot.trackers.additions import Attachment, Remark
-from bot.trackers.protocol import Change
 
+ISSUE_FIELDS = (
+    "summary,project,issuetype,components,versions,reporter,assignee,labels,created,updated,"
+    "status,resolution,security,issuerestriction,priority,resolutiondate,fixVersions,issuelinks"
+)
 INTERNAL = "sd.public.comment"
 
 
@@ -18,6 +24,22 @@ def account_of(user: dict[str, Any] | None) -> str | None:
 
 def plain(body: Any) -> str:
     return encodable(adf_to_text(body) if isinstance(body, dict) else body or "")
+
+
+def ticket(issue: dict[str, Any], severity_field: str | None) -> Ticket:
+    found, fields = ticket_from_jira(issue), Fields(issue["fields"])
+    # Team-managed projects have this in place of security levels.
+    limited_to = fields.child("issuerestriction").get("issuerestrictions") or {}
+    ends = (k.get("outwardIssue") or k.get("inwardIssue") for k in fields.children("issuelinks"))
+    return replace(
+        found,
+        is_restricted=any(limited_to.values()) or found.is_restricted,
+        priority=fields.name("priority"),
+        severity=fields.child(severity_field or "").name("value"),
+        resolved=fields.date("resolutiondate"),
+        fix_versions=fields.names("fixVersions"),
+        links=frozenset(end["key"] for end in ends) if "issuelinks" in fields else None,
+    )
 
 
 def may_have_customers(project: dict[str, Any]) -> bool:
@@ -51,30 +73,46 @@ def attachment(file: dict[str, Any]) -> Attachment:
     )
 
 
-def changes(histories: Iterable[dict[str, Any]]) -> list[Change]:
+def changes(histories: Iterable[dict[str, Any]], severity_field: str | None) -> tuple[Change, ...]:
     found = []
-    for entry in histories:
+    # Cloud sends the newest first with an issue, and a rule may act within the same millisecond.
+    for entry in sorted(histories, key=lambda entry: int(entry["id"])):
         author, time = entry.get("author") or {}, datetime.fromisoformat(entry["created"])
-        by_app = author.get("accountType") == "app"
+        who, by_app = account_of(author) or "", author.get("accountType") == "app"
         for item in entry["items"]:
-            if field := _FIELDS.get(item["field"].lower()):
-                old, new = (_values(field, item.get(side)) for side in ("fromString", "toString"))
-                who = account_of(author) or ""
+            if field := _field_of(item, severity_field):
+                old, new = (_values(field, item, side) for side in ("from", "to"))
                 found.append(Change(field, who, time, new - old, old - new, by_app))
-    return sorted((c for c in found if c.added or c.removed), key=lambda change: change.time)
+    return tuple(sorted((c for c in found if c.added or c.removed), key=lambda c: c.time))
 
 
 # A move is read from the key: the "project" item gives the projects' names, not their keys.
-_FIELDS: dict[str, Literal["labels", "project", "component"]] = {
+_FIELDS: dict[str, ChangedField] = {
     "labels": "labels",
     "key": "project",
     "component": "component",
+    "priority": "priority",
+    "issuetype": "type",
+    "assignee": "assignee",
+    "resolution": "resolution",
+    "version": "version",
+    "summary": "summary",
+    "description": "description",
+    "link": "link",
 }
 
 
-def _values(field: str, text: str | None) -> frozenset[str]:
-    if not text:
-        return frozenset()
-    if field == "labels":
+def _field_of(item: dict[str, Any], severity_field: str | None) -> ChangedField | None:
+    name = item["field"].lower()
+    if item.get("fieldtype") != "custom":
+        return _FIELDS.get(name)
+    # Data Center gives only a custom field's name.
+    is_severity = item["fieldId"] == severity_field if "fieldId" in item else "severity" in name
+    return "severity" if severity_field and is_severity else None
+
+
+def _values(field: str, item: dict[str, Any], side: str) -> frozenset[str]:
+    text = encodable(item.get(side if field in ("assignee", "link") else f"{side}String") or "")
+    if field == "labels" or not text:
         return frozenset(text.split())
     return frozenset([text.rpartition("-")[0] if field == "project" else text])

@@ -3,41 +3,49 @@
 import json
 import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
-from typing import Any
+from typing import Any, NoReturn
 from urllib.parse import quote
 
-from bot.comment import Audience, Comment
+from bot.comment import MARKER, Audience, Comment
 from bot.config.trackers import JiraConfig
-from bot.exports.jira import ticket_from_jira
-from bot.ticket import Ticket
-from bot.trackers.additions import MAX_ATTACHMENT_BYTES, Attachment, Remark, additions, marked_by
-from bot.trackers.errors import RefusedError, TicketGoneError
+from bot.ticket import Change, Ticket
+from bot.trackers.additions import Additions, Attachment, Remark, marked_by
+from bot.trackers.errors import ExposedError, RefusedError, TicketGoneError, TrackerError
 from bot.trackers.jira import markup, records
 from bot.trackers.jira.client import JiraClient
 from bot.trackers.jira.search import fetch, search
-from bot.trackers.protocol import Change, Login
+from bot.trackers.protocol import Capabilities, Field, Inspection, Login
 
 MAX_COMMENT_CHARACTERS = 32_767
-_FIELDS = (
-    "summary,project,issuetype,components,versions,reporter,assignee,labels,created,updated,"
-    "status,resolution,security,issuerestriction"
-)
-_WITH_DESCRIPTION = f"{_FIELDS},description"
+_SYSTEM_FIELDS: frozenset[Field] = frozenset({"component", "priority", "type", "assignee"})
 _AUDIENCE_IGNORED = 'Jira ignores the limit on who may read a comment: set the audience to "none"'
 
 
 class JiraTracker:
+    capabilities = Capabilities(can_delete_comments=True)
+
     def __init__(self, config: JiraConfig) -> None:
         self.client = JiraClient(config)
+        self._config = config
+        self._listed = ",".join(filter(None, (records.ISSUE_FIELDS, config.severity_field)))
+        self._described = f"{self._listed},description"
+        self._additions = Additions(self.download)
         self._keys: dict[str, str] = {}
         self._account: str | None = None
         self._ignores_audiences = False
 
     def log_in(self) -> Login:
-        self._account = records.account_of(self.client.api.myself()) or ""
-        return Login(self._account, self.client.api.server_time())
+        self._account = records.account_of(self.client.log_in()) or ""
+        return Login(self._account, self.client.server_time())
+
+    def front_page(self) -> str | None:
+        return self.client.api.base_url if self._config.is_api_only else self._config.url
+
+    def settable_fields(self) -> frozenset[Field]:
+        return _SYSTEM_FIELDS | {"severity"} if self._config.severity_field else _SYSTEM_FIELDS
 
     def project(self, key: str) -> dict[str, Any]:
         try:
@@ -53,59 +61,99 @@ class JiraTracker:
         return [part["name"] for part in parts if not part.get("archived")]
 
     def changed_since(self, project: str, since: datetime) -> Iterator[Ticket]:
-        return self._search(project, since, _FIELDS)
+        return map(self._ticket, self._search(project, since, self._listed))
 
     def past_tickets(
         self, project: str, since: datetime, after: str | None = None
     ) -> Iterator[Ticket]:
-        return self._search(project, since, _WITH_DESCRIPTION, after)
+        for issue in self._search(project, since, self._described, after, "changelog"):
+            try:
+                changes = self._changes(issue)
+            except TicketGoneError:  # hidden since the search
+                continue
+            yield replace(self._ticket(issue), changes=changes)
 
     def _search(
-        self, project: str, since: datetime, fields: str, after: str | None = None
-    ) -> Iterator[Ticket]:
+        self,
+        project: str,
+        since: datetime,
+        fields: str,
+        after: str | None = None,
+        expand: str | None = None,
+    ) -> Iterator[Any]:
         if project not in self._keys:  # a search in an unknown project can look merely empty
             self._keys[project] = self.project(project)["key"]
         # A quoted date would be read in the account's time zone, and to the minute.
         milliseconds = max(0, int(since.timestamp() * 1000))
         jql = f'project = "{self._keys[project]}" AND updated >= {milliseconds}'
-        yield from map(self._ticket, search(self.client, jql, fields, after))
-        self.client.api.myself()  # a token that died meanwhile would have cut the results short
+        yield from search(self.client, jql, fields, after, expand)
+        self.client.get("myself")  # a token that died meanwhile would have cut the results short
 
     def look_up(self, ticket_ids: Collection[str]) -> Iterator[Ticket]:
-        return map(self._ticket, fetch(self.client, ticket_ids, _FIELDS))
+        return map(self._ticket, fetch(self.client, ticket_ids, self._listed))
 
     def read(self, ticket_id: str) -> Ticket:
-        return self._ticket(self.client.get(_issue(ticket_id), fields=_WITH_DESCRIPTION))
+        return self._ticket(self.client.get(_issue(ticket_id), fields=self._described))
+
+    def inspect(self, ticket_id: str) -> Inspection:
+        wanted = f"{self._described},environment,attachment,comment"
+        issue = self.client.get(_issue(ticket_id), fields=wanted, expand="changelog")
+        fields = issue["fields"]
+        environment = records.plain(fields.pop("environment", None))
+        ticket, has_customers = self._ticket(issue), records.may_have_customers(fields["project"])
+        remarks = self._remarks(issue, has_customers)
+        files = map(records.attachment, fields.get("attachment") or ())
+        ours = marked_by(self._account or self.log_in().account, remarks)
+        return Inspection(
+            ticket,
+            self._additions.text(ticket, remarks, files, environment),
+            self._changes(issue),
+            comment_id=ours.id if ours else None,
+            is_comment_public=bool(ours and ours.is_public),
+            has_customers=has_customers,
+        )
 
     def _ticket(self, issue: dict[str, Any]) -> Ticket:
-        fields = issue["fields"]
-        if not self.client.is_cloud:
-            fields.setdefault("security", None)  # Data Center leaves it out where there is none
-        ticket = ticket_from_jira(issue)
-        # Team-managed projects have this in place of security levels.
-        limited_to = (fields.get("issuerestriction") or {}).get("issuerestrictions") or {}
-        return replace(ticket, is_restricted=True) if any(limited_to.values()) else ticket
+        if not self.client.is_cloud:  # Data Center leaves the level out where there is none
+            issue["fields"].setdefault("security", None)
+        return records.ticket(issue, self._config.severity_field)
 
-    def read_additions(self, ticket: Ticket) -> str:
-        fields = self._fields(ticket.id, "project,environment,attachment")
-        remarks = self._remarks(ticket.id, records.may_have_customers(fields["project"]))
-        files = map(records.attachment, fields.get("attachment") or ())
-        environment = records.plain(fields.get("environment"))
-        return additions(ticket, remarks, files, self._download, environment)
+    def _remarks(self, issue: dict[str, Any], has_customers: bool) -> list[Remark]:
+        comments = _if_whole(issue["fields"].get("comment"), "comments")
+        # Data Center marks an internal note only in properties, which an issue does not carry.
+        if comments is None or (has_customers and any("jsdPublic" not in c for c in comments)):
+            path = f"{_issue(issue['id'])}/comment"
+            comments = self.client.pages(path, "comments", expand="properties")
+        return [records.remark(comment, has_customers) for comment in comments]
 
-    def _download(self, attachment: Attachment, deadline: float) -> bytes:
+    def _changes(self, issue: dict[str, Any]) -> tuple[Change, ...]:
+        histories = _if_whole(issue.get("changelog"), "histories")
+        if histories is None and self.client.is_cloud:
+            histories = self.client.pages(f"{_issue(issue['id'])}/changelog", "values")
+        elif histories is None:
+            whole = self.client.get(_issue(issue["id"]), fields="labels", expand="changelog")
+            histories = whole["changelog"]["histories"]
+        return records.changes(histories, self._config.severity_field)
+
+    def download(self, attachment: Attachment) -> bytes:
         # Built here and not taken from the reply, so that it is on the configured server.
         if self.client.is_cloud:
             path = f"rest/api/3/attachment/content/{attachment.id}?redirect=false"
         else:
             path = f"secure/attachment/{attachment.id}/{quote(attachment.name, safe='')}"
-        return self.client.download(path, MAX_ATTACHMENT_BYTES, deadline)
+        return self.client.download(path)
+
+    def read_additions(self, ticket: Ticket) -> str:
+        return self.inspect(ticket.id).additions
 
     def history(self, ticket_id: str) -> list[Change]:
-        if self.client.is_cloud:
-            return records.changes(self.client.pages(f"{_issue(ticket_id)}/changelog", "values"))
-        issue = self.client.get(_issue(ticket_id), fields="labels", expand="changelog")
-        return records.changes(issue["changelog"]["histories"])
+        return list(self.inspect(ticket_id).history)
+
+    def find_comment(self, ticket_id: str) -> str | None:
+        return self.inspect(ticket_id).comment_id
+
+    def set_component(self, ticket_id: str, name: str) -> None:
+        self.set_field(ticket_id, "component", name)
 
     def change_labels(self, ticket_id: str, add: Collection[str], remove: Collection[str]) -> None:
         verbs = [{"remove": name} for name in sorted(remove)] + [
@@ -114,18 +162,42 @@ class JiraTracker:
         if verbs:
             self.client.send("PUT", _issue(ticket_id), json={"update": {"labels": verbs}})
 
-    def set_component(self, ticket_id: str, name: str) -> None:
-        # Verbs, so that a component that a person adds meanwhile stays.
-        present = self._fields(ticket_id, "components").get("components") or ()
-        verbs = [{"remove": {"name": part["name"]}} for part in present if part["name"] != name]
-        update = {"components": [*verbs, {"add": {"name": name}}]}
-        self.client.send("PUT", _issue(ticket_id), json={"update": update})
+    def set_field(self, ticket_id: str, field: Field, value: str) -> None:
+        path = _issue(ticket_id)
+        if field not in self.settable_fields():
+            fix = ": name it in the tracker's `severity_field`" if field == "severity" else ""
+            raise RefusedError(f"Jira has no field {field}{fix}")
+        if field == "assignee":  # this call needs no place on the edit screen
+            user = {"accountId" if self.client.is_cloud else "name": value}
+            self.client.send("PUT", f"{path}/assignee", json=user)
+        elif field == "component":  # verbs, so that one that a person adds meanwhile stays
+            present = self._fields(ticket_id, "components").get("components") or ()
+            verbs = [{"remove": {"name": c["name"]}} for c in present if c["name"] != value]
+            update = {"components": [*verbs, {"add": {"name": value}}]}
+            self.client.send("PUT", path, json={"update": update})
+        elif field == "severity":
+            choice = {self._config.severity_field: {"value": value}}
+            self.client.send("PUT", path, json={"fields": choice})
+        else:
+            name = "issuetype" if field == "type" else field
+            self.client.send("PUT", path, json={"fields": {name: {"name": value}}})
 
-    def find_comment(self, ticket_id: str) -> str | None:
-        return marked_by(self._account or self.log_in().account, self._remarks(ticket_id))
+    def link_duplicate(self, ticket_id: str, original_key: str) -> None:
+        ticket, original = self.read(ticket_id), self.read(original_key)
+        if original.key in (ticket.links or ()):
+            return
+        if ticket.is_restricted is not False or original.is_restricted is not False:
+            raise RefusedError("a link shows each issue's key on the other, and one is not public")
+        # Jira reads this as "the inward issue duplicates the outward one".
+        ends = {"inwardIssue": {"id": ticket.id}, "outwardIssue": {"id": original.id}}
+        try:
+            link = {"type": {"name": self._config.duplicate_link}, **ends}
+            self.client.send("POST", "issueLink", json=link)
+        except TicketGoneError as error:  # also its answer to an unknown type of link
+            raise RefusedError(f"{error}: check Link Issues and `duplicate_link`") from None
 
     def post_comment(self, ticket_id: str, comment: Comment) -> str:
-        body = markup.to_adf(comment) if self.client.is_cloud else markup.to_wiki(comment)
+        body = self._marked_up(comment)
         size = len(body if isinstance(body, str) else json.dumps(body, ensure_ascii=False))
         if size > MAX_COMMENT_CHARACTERS:
             raise RefusedError(
@@ -139,18 +211,40 @@ class JiraTracker:
         posted = self.client.send("POST", path, json={"body": body, **limits})
         if not _is_limited(posted, limits):
             self._ignores_audiences = True
-            self.client.send("DELETE", f"{path}/{posted['id']}")
-            raise RefusedError(_AUDIENCE_IGNORED)
+            self._take_back(ticket_id, posted["id"], "customers" if has_customers else "everyone")
         return str(posted["id"])
+
+    def _take_back(self, ticket_id: str, comment_id: str, readers: str) -> NoReturn:
+        try:
+            self.delete_comment(ticket_id, comment_id)
+        except TrackerError as error:
+            outcome = f"{readers} can read the bot's comment {comment_id}"
+            with suppress(TrackerError):
+                blank = {"body": self._marked_up(Comment(MARKER))}
+                self.client.send("PUT", f"{_issue(ticket_id)}/comment/{comment_id}", json=blank)
+                outcome = f"{readers} could read the bot's comment {comment_id}, now emptied"
+            raise ExposedError(
+                f"{outcome}: delete it by hand, since the bot could not ({error}). "
+                + _AUDIENCE_IGNORED
+            ) from None
+        raise RefusedError(_AUDIENCE_IGNORED)
+
+    def delete_comment(self, ticket_id: str, comment_id: str) -> None:
+        try:
+            self.client.send("DELETE", f"{_issue(ticket_id)}/comment/{int(comment_id)}")
+        except TicketGoneError:
+            self._fields(ticket_id, "project")  # raises if it is the issue that is hidden
+
+    def _marked_up(self, comment: Comment) -> str | dict[str, Any]:
+        return markup.to_adf(comment) if self.client.is_cloud else markup.to_wiki(comment)
 
     def _fields(self, ticket_id: str, names: str) -> dict[str, Any]:
         return dict(self.client.get(_issue(ticket_id), fields=names)["fields"])
 
-    def _remarks(self, ticket_id: str, has_customers: bool = False) -> Iterator[Remark]:
-        comments = self.client.pages(
-            f"{_issue(ticket_id)}/comment", "comments", expand="properties"
-        )
-        return (records.remark(comment, has_customers) for comment in comments)
+
+def _if_whole(page: dict[str, Any] | None, key: str) -> Any:
+    """The items that came with an issue, unless there are more."""
+    return page[key] if page and len(page[key]) >= page["total"] else None
 
 
 def _audience_limits(audience: Audience, has_customers: bool) -> dict[str, Any]:
