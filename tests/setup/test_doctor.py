@@ -39,7 +39,7 @@ def test_an_unset_variable_is_named(doctor):
 
 
 def test_a_sign_on_page_is_named(site, doctor):
-    site.fail_next(Reply(302, headers={"Location": f"{site.url}/sso/start"}))
+    site.fail_next(Reply(302, headers={"Location": f"{site.url}/sso/start"}), times=2)
     assert "single-sign-on" in doctor("failed")
 
 

@@ -161,7 +161,7 @@ def test_a_failed_look_does_not_become_the_reason_for_no_comment(local_bot):
     local_bot.site.say(ticket, "Me too", by="bob")
     local_bot.pass_time(600)
     poll(local_bot.runtime, "main")
-    local_bot.site.fail_next(500)
+    local_bot.site.fail_next_read(500)
     analyze(local_bot.runtime, local_bot.entry(ticket).id)
     assert "HTTP 500" in local_bot.entry(ticket).setback
     local_bot.later(3600)

@@ -54,7 +54,7 @@ def test_a_failed_look_up_of_the_marker_defers(local_bot, monkeypatch):
     find = client.find_comment
 
     def fail_to_find(ticket_id):
-        local_bot.site.fail_next(500)
+        local_bot.site.fail_next_read(500)
         return find(ticket_id)
 
     monkeypatch.setattr(client, "find_comment", fail_to_find)
