@@ -19,6 +19,7 @@ from bot.verdict import (
     ComponentGuess,
     Culprit,
     Duplicate,
+    FieldGuess,
     Flag,
     Person,
     Suspect,
@@ -38,6 +39,7 @@ _COLUMNS = (
     "people",
     "error",
     "flags",
+    "fields",
 )
 
 
@@ -55,6 +57,7 @@ class Result:
     people: tuple[Person, ...] = ()
     culprit: Culprit | None = None
     flags: tuple[Flag, ...] | None = None
+    fields: tuple[FieldGuess, ...] = ()
 
     @classmethod
     def of(cls, report: Report, verdict: Verdict) -> Self:
@@ -95,6 +98,10 @@ def _as_json(result: Result) -> dict[str, Any]:
         row["duplicates"] = [_duplicate_as_json(duplicate) for duplicate in result.duplicates]
     if guess := result.component:
         row["component"] = {"name": guess.name, "probability": round(guess.probability, 6)}
+    if result.fields:
+        row["fields"] = [
+            asdict(g) | {"probability": round(g.probability, 6)} for g in result.fields
+        ]
     if result.people:
         row["people"] = [{"name": person.name, "reason": person.reason} for person in result.people]
     if result.flags is not None:
@@ -105,7 +112,16 @@ def _as_json(result: Result) -> dict[str, Any]:
 def _duplicate_as_json(duplicate: Duplicate) -> dict[str, Any]:
     names = ("summary", "is_likely", "is_fixed", "state", "reasons", "link")
     named = {"id": duplicate.key, "probability": round(duplicate.probability, 6)}
-    return named | {name: getattr(duplicate, name) for name in names}
+    of_fix = ("is_related_fix", "fix_commit", "fixed_in", "is_fixed_since_report")
+    fix = {name: value for name in of_fix if (value := getattr(duplicate, name))}
+    return named | {name: getattr(duplicate, name) for name in names} | fix
+
+
+def _fix_of(other: Duplicate) -> str:
+    commit = f" by {other.fix_commit[:10]}" if other.fix_commit else ""
+    release = f" in {other.fixed_in}" if other.fixed_in else ""
+    since = ", after the reported version" if other.is_fixed_since_report else ""
+    return f"fixed{commit}{release}{since}"
 
 
 def _file_as_json(file: Suspect) -> dict[str, Any]:
@@ -128,6 +144,7 @@ def _as_cells(result: Result) -> list[str]:
         " | ".join(person.name for person in result.people),
         result.error or "",
         " | ".join(map(_flag_cell, result.flags or ())),
+        " | ".join(f"{guess.field}: {guess.value}" for guess in result.fields),
     ]
     return [one_line(cell) for cell in cells]
 
@@ -169,8 +186,13 @@ def _suggestion_lines(result: Result) -> Iterator[str]:
         kind = "likely duplicate of" if other.is_likely else "similar to"
         about = f"({other.probability:.0%}, {other.state})  {_shortened(other.summary)}"
         yield f"    {kind} {other.key} {about}"
-    if guess := result.component:
-        yield f"    component: {guess.name} ({guess.probability:.0%})"
+        if other.fix_commit or other.fixed_in:
+            yield f"      {_fix_of(other)}"
+    if component := result.component:
+        yield f"    component: {component.name} ({component.probability:.0%})"
+    for guess in result.fields:
+        if guess.field != "component":
+            yield f"    {guess.field}: {guess.value} ({guess.probability:.0%})"
     for person in result.people:
         yield f"    ask: {person.name} ({person.reason})"
 
