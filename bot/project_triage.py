@@ -38,18 +38,21 @@ class Codebase:
     def index(self) -> int:
         if not self._repository.refresh():
             return 0
-        return self.locator.index(self._repository.revision_for(None))
+        with self._repository.being_read():
+            return self.locator.index(self._repository.revision_for(None))
 
     def suspects(self, report: Report, ticket: Ticket, top: int) -> list[Suspect]:
         if not self._repository.refresh():
             return []
-        found = self.locator.locate(
-            report,
-            top=top,
-            revision=self._repository.revision_for(ticket.affected_version),
-            component=" ".join(ticket.components or ()) or None,
-        )
-        return [replace(suspect, repository=self.name) for suspect in found]
+        revision = self._repository.revision_for(ticket.affected_version)
+        component = " ".join(ticket.components or ()) or None
+        with self._repository.being_read():
+            found = self.locator.locate(report, top=top, revision=revision, component=component)
+        nested = self._repository.submodule_paths(revision) if revision else ()
+        return [
+            replace(suspect, repository=self.name, is_in_submodule=suspect.path.startswith(nested))
+            for suspect in found
+        ]
 
     @cached_property
     def locator(self) -> Locator:

@@ -51,6 +51,8 @@ class Suspect:
     function_probability: float | None = None
     """The chance that the fix changes `function`, if it changes this file."""
     is_function_in_report: bool = False
+    is_in_submodule: bool = False
+    """Then the repository's own web pages do not have the file."""
 
     @property
     def confidence(self) -> str | None:

@@ -1,17 +1,20 @@
 """Reading a repository's object store with git's plumbing. Nothing is written or fetched."""
 
 import os
-import subprocess
+import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from bot.errors import InputError
 from bot.git.errors import GitRefusedError
-from bot.git.runner import Runner
+from bot.git.runner import Finished, Runner
+from bot.git.submodules import declared, git_dirs, lending
 
 _RAW_DIFF = ("diff-tree", "-r", "-z", "--raw", "--no-renames", "--no-abbrev")
+_GITLINK = "160000"
+_DAMAGE = re.compile(r"^error: .*(?:is empty|corrupt|unpack|inflate|does not match)", re.MULTILINE)
 
 
 class Change(NamedTuple):
@@ -28,6 +31,13 @@ class Commit(NamedTuple):
     message: bytes
     changes: list[Change]
     """Empty for a merge and for a commit without parents."""
+
+
+class Submodule(NamedTuple):
+    path: str
+    """From the repository's root."""
+    url: str
+    commit: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,14 +84,60 @@ class Git:
         record = self.root / os.fsdecode(self.run("rev-parse", "--git-path", "shallow").strip())
         return record.read_text() if record.exists() else ""
 
+    def is_whole(self, *, is_quick: bool = False) -> bool:
+        """Whether every object can be read. The quick look opens no file's content."""
+        options = ("--connectivity-only",) if is_quick else ()
+        return not self._attempt("fsck", "--no-dangling", "--no-progress", *options).returncode
+
     def files(self, commit: str) -> Iterator[Change]:
-        listing = self.run("ls-tree", "-r", "-z", f"{commit}:{self.prefix}")
-        for entry in os.fsdecode(listing).split("\0"):
-            if entry.startswith("100"):  # neither a link nor a submodule
+        """With those of each submodule whose commit is on this machine."""
+        trees = [("", f"{commit}:{self.prefix}")]
+        for number, (folder, tree) in enumerate(trees):
+            read = self._lent("ls-tree", "-r", "-z", "--full-tree", tree)
+            listing = read.stdout if number else self._output(read)
+            for entry in os.fsdecode(listing).split("\0"):
                 details, _, path = entry.partition("\t")
-                yield Change(path, None, details[len("100644 blob ") :])
+                if details.startswith("100"):  # not a link
+                    yield Change(folder + path, None, details[len("100644 blob ") :])
+                elif details.startswith(_GITLINK) and git_dirs(self.root):
+                    trees.append((f"{folder}{path}/", details.split()[2]))
+
+    def read(self, commit: str, path: str) -> bytes | None:
+        """One file, which may lie in a submodule."""
+        *folders, name = (self.prefix + path).split("/")
+        done = self._lent("cat-file", "blob", f"{commit}:{self.prefix}{path}")
+        if done.returncode and git_dirs(self.root):
+            for folder in folders:
+                found = self._lent("rev-parse", "--verify", "--quiet", f"{commit}:{folder}")
+                if found.returncode:
+                    return None
+                commit = found.stdout.decode().strip()
+            done = self._lent("cat-file", "blob", f"{commit}:{name}")
+        return None if done.returncode else done.stdout
+
+    def submodules(self, commit: str) -> list[Submodule]:
+        urls = declared(self._runner(), f"--blob={commit}:.gitmodules")
+        if not urls:
+            return []
+        paths = (f":(literal){path}" for path in urls)
+        listing = self._attempt("ls-tree", "-z", "--full-tree", commit, "--", *paths).stdout
+        entries = (entry.partition("\t") for entry in os.fsdecode(listing).split("\0"))
+        return [
+            Submodule(path, urls[path], details.split()[2])
+            for details, _, path in entries
+            if details.startswith(_GITLINK) and path in urls
+        ]
+
+    def has(self, submodule: Submodule) -> bool:
+        return not self._lent("cat-file", "-e", submodule.commit).returncode
+
+    def submodule_state(self) -> tuple[tuple[Path, int], ...]:
+        """Changes whenever a submodule is checked out or fetched. Empty if none is here."""
+        folders = filter(Path.exists, git_dirs(self.root))
+        return tuple((folder, folder.stat().st_mtime_ns) for folder in folders)
 
     def changes(self, old: str, new: str) -> list[Change]:
+        """Not those within submodules."""
         fields = self.run(*_RAW_DIFF, old, new, *self.within()).split(b"\0")
         return list(map(self._change, fields[:-1:2], fields[1::2]))
 
@@ -106,26 +162,25 @@ class Git:
     def sizes(self, blobs: Sequence[str]) -> dict[str, int]:
         """Of the blobs that are present."""
         check = ("cat-file", "--buffer", "--batch-check=%(objectname) %(objectsize)")
-        done = self._attempt(*check, lines=blobs)
+        done = self._lent(*check, lines=blobs)
+        if _DAMAGE.search(_complaint(done)):  # Git would go on, and call the blob missing.
+            raise GitRefusedError(f"{self.root} is damaged: {_complaint(done)[:300]}")
         listing = done.stdout
         if done.returncode:  # a partial clone stops at the first blob that it may not fetch
-            present = (
-                "rev-list",
-                "--objects",
-                "--missing=allow-any",
-                "--ignore-missing",
-                "--stdin",
-            )
-            listing = self.run(*check, lines=self.run(*present, lines=blobs).decode().split())
+            options = ("--objects", "--missing=allow-any", "--ignore-missing", "--stdin")
+            present = self._output(self._lent("rev-list", *options, lines=blobs))
+            listing = self._output(self._lent(*check, lines=present.decode().split()))
         pairs = map(str.split, listing.decode().splitlines())
         return {blob: int(size) for blob, size in pairs if size != "missing"}
 
     def contents(self, blobs: Sequence[str]) -> Iterator[bytes]:
-        output = self.run("cat-file", "--buffer", "--batch=%(objectsize)", lines=blobs)
-        end = -1
-        for _ in blobs:
+        done = self._lent("cat-file", "--buffer", "--batch=%(objectsize)", lines=blobs)
+        output, end = self._output(done), -1
+        for blob in blobs:
             start = output.index(b"\n", end + 1) + 1
-            end = start + int(output[end + 1 : start])
+            if not (size := output[end + 1 : start - 1]).isdigit():
+                raise GitRefusedError(f"{self.root} has lost the object {blob}.")
+            end = start + int(size)
             yield output[start:end]
 
     def within(self) -> tuple[str, ...]:
@@ -140,20 +195,27 @@ class Git:
         )
 
     def run(self, *arguments: str, lines: Iterable[str] = ()) -> bytes:
-        done = self._attempt(*arguments, lines=lines)
+        return self._output(self._attempt(*arguments, lines=lines))
+
+    def _output(self, done: Finished) -> bytes:
         if done.returncode:
-            raise GitRefusedError(f"git {arguments[0]} failed in {self.root}: {_complaint(done)}")
+            raise GitRefusedError(f"git {done.args[0]} failed in {self.root}: {_complaint(done)}")
         return done.stdout
 
-    def _attempt(
-        self, *arguments: str, lines: Iterable[str] = ()
-    ) -> subprocess.CompletedProcess[bytes]:
+    def _attempt(self, *arguments: str, lines: Iterable[str] = ()) -> Finished:
+        return self._runner().attempt(*arguments, lines=lines)
+
+    def _lent(self, *arguments: str, lines: Iterable[str] = ()) -> Finished:
+        """An attempt that can also read the submodules' objects."""
+        variables = lending(git_dirs(self.root))
+        return replace(self._runner(), variables=variables).attempt(*arguments, lines=lines)
+
+    def _runner(self) -> Runner:
         own = self.root / ".git"
-        runner = Runner(own, self.root) if own.exists() else Runner(self.root)
-        return runner.attempt(*arguments, lines=lines)
+        return Runner(own, self.root) if own.exists() else Runner(self.root)
 
 
-def _complaint(done: subprocess.CompletedProcess[bytes]) -> str:
+def _complaint(done: Finished) -> str:
     return done.stderr.decode(errors="replace").strip()
 
 

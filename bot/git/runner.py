@@ -9,7 +9,9 @@ from pathlib import Path
 
 from bot.git.errors import OLDEST_GIT, GitTimeoutError, RepositoryError
 
-LOCAL_SECONDS = 600.0
+Finished = subprocess.CompletedProcess[bytes]
+
+_LOCAL_SECONDS = 600.0
 
 # Git's other variables choose a repository, or trace requests with their credentials.
 _INHERITED = (
@@ -32,6 +34,7 @@ _UNATTENDED = {
 # A mirror may be another account's, so its config may start no program.
 _SETTINGS = {
     "core.fsmonitor": "",  # Before 2.36, git would take "false" for a program's name.
+    "core.fsync": "committed",  # Or a power cut leaves empty object files.
     "core.hooksPath": os.devnull,
     "credential.helper": "",  # The machine's helpers can prompt, and erase what a server refuses.
     "gc.autoDetach": "false",
@@ -57,9 +60,9 @@ class Runner:
         self,
         *arguments: str,
         lines: Iterable[str] = (),
-        seconds: float = LOCAL_SECONDS,
+        seconds: float = _LOCAL_SECONDS,
         keep: Sequence[int] = (),
-    ) -> subprocess.CompletedProcess[bytes]:
+    ) -> Finished:
         """Git reads `lines`, and inherits the file descriptors in `keep`."""
         given = os.fsencode("".join(f"{line}\n" for line in lines))
         try:

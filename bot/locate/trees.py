@@ -34,17 +34,22 @@ class GitTree:
         self.location = git.root / git.prefix
         self._wants = lru_cache(maxsize=500_000)(selection.wants)
         self._listing = Listing(None, {})
+        self._submodules: object = ()
 
     def __reduce__(self) -> tuple[object, ...]:
         """A helper process only reads files."""
         return GitTree, (self.git, Selection())
 
     def listing(self, revision: str | None) -> Listing:
-        """Costs only the difference from the revision listed last."""
+        """Costs only the difference from the revision listed last, unless it has submodules."""
         last = self._listing.commit
         commit = last if last and revision == last else self.git.commit_of(revision or "HEAD")
-        if commit != last:
-            self._listing = Listing(commit, self._versions_at(commit))
+        submodules = self.git.submodule_state()
+        if commit != last or submodules != self._submodules:
+            since = None if submodules or self._submodules else last
+            if (listing := Listing(commit, self._versions_at(commit, since))) != self._listing:
+                self._listing = listing
+            self._submodules = submodules
         return self._listing
 
     def sizes(self, files: Sequence[File]) -> dict[File, int]:
@@ -55,10 +60,10 @@ class GitTree:
     def read(self, files: Sequence[File]) -> Iterator[tuple[File, bytes]]:
         return zip(files, self.git.contents([file.version for file in files]), strict=True)
 
-    def _versions_at(self, commit: str) -> dict[str, str]:
+    def _versions_at(self, commit: str, since: str | None) -> dict[str, str]:
         if self.git.prefix and not self.git.has_subfolder(commit):
             raise InputError(f"{self.git.root} has no folder {self.git.prefix} at {commit[:12]}.")
-        versions, changes = self._steps_to(commit)
+        versions, changes = self._steps_to(commit, since)
         for path, _, blob in changes:
             if blob and self._wants(path):
                 versions[path] = blob
@@ -66,8 +71,8 @@ class GitTree:
                 versions.pop(path, None)
         return versions
 
-    def _steps_to(self, commit: str) -> tuple[dict[str, str], Iterable[Change]]:
-        if last := self._listing.commit:
+    def _steps_to(self, commit: str, last: str | None) -> tuple[dict[str, str], Iterable[Change]]:
+        if last:
             with suppress(MandelbotError):  # a forced push and a clean-up can remove that commit
                 return dict(self._listing.versions), self.git.changes(last, commit)
         return {}, self.git.files(commit)

@@ -104,7 +104,9 @@ def _listed(
         function=one_line(suspect.function or ""),
         line=suspect.line,
         probability=suspect.probability,
-        link=repositories[name].link_to(suspect.revision, suspect.path, suspect.line),
+        link=None
+        if suspect.is_in_submodule
+        else repositories[name].link_to(suspect.revision, suspect.path, suspect.line),
     )
 
 

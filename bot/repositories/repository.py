@@ -10,10 +10,12 @@ from pathlib import Path
 from bot.config.repositories import RepositoryConfig
 from bot.errors import MandelbotError
 from bot.git.errors import RepositoryError
+from bot.git.objects import Git
 from bot.locate.selection import Selection
 from bot.repositories.clone import Clone
 from bot.repositories.in_place import InPlace
-from bot.repositories.remote import address_of
+from bot.repositories.remote import address_of, list_refs
+from bot.repositories.submodules import is_wanted
 from bot.repositories.versions import commit_of_version
 
 logger = logging.getLogger(__name__)
@@ -52,7 +54,8 @@ class Repository:
             try:
                 with self._named_errors():
                     self._fetch()
-                    self._snapshot = self._read()
+                    with self.being_read():
+                        self._snapshot = self._read()
             except RepositoryError as error:
                 self._snapshot = _Snapshot(failure=str(error))
             self._fresh_until = time.monotonic() + self._config.refresh_seconds
@@ -67,19 +70,52 @@ class Repository:
         commit = version and commit_of_version(version, self._config.versions, snapshot.refs)
         return commit if commit and self._has_subfolder(commit) else snapshot.tip
 
+    @contextmanager
+    def being_read(self) -> Iterator[None]:
+        """If reading a clone fails, the next refresh comes at once and looks for damage."""
+        try:
+            yield
+        except MandelbotError:
+            if isinstance(self._source, Clone):
+                self._source.doubt()
+                self._fresh_until = float("-inf")
+            raise
+
+    def submodule_paths(self, revision: str) -> tuple[str, ...]:
+        """How the paths of suspects in submodules begin."""
+        git = self._git()
+        here = git.submodules(revision) if git.submodule_state() else ()
+        return tuple(f"{submodule.path.removeprefix(git.prefix)}/" for submodule in here)
+
+    def unsearched_submodules(self) -> list[str]:
+        """Those of the branch that the settings ask for, and that are not on this machine."""
+        if not (tip := self._source.tip()):
+            return []
+        git = self._git()
+        config = self._config.model_copy(update={"subfolder": git.prefix.rstrip("/")})
+        return [s.path for s in git.submodules(tip) if is_wanted(config, s.path) and not git.has(s)]
+
+    def ref_names(self) -> list[str]:
+        """Every tag and branch. Nothing is cloned."""
+        with self._named_errors():
+            if isinstance(self._source, Clone):
+                return list(list_refs(self._config, "--heads", "--tags", "--refs"))
+            return list(self._source.git.refs()) if self._source.is_git() else []
+
     def check(self) -> str:
         """Say what was found, or raise an error that names the fix. Nothing is cloned."""
         with self._named_errors():
             Selection(self._config.include, self._config.exclude)
             if isinstance(self._source, Clone):
                 has_commits = bool(self._source.offered())
-                if self._source.tip():
-                    self._read()
+                self._check_clone(self._source)
                 address = address_of(self._config)
                 return (
                     f"{address} can be fetched" if has_commits else f"{address} has no commits yet"
                 )
-            snapshot = self._read()
+            if (snapshot := self._read()).tip:
+                git = self._git()
+                git.sizes([file.after for file in git.files(snapshot.tip) if file.after])
         if snapshot.is_plain_folder:
             return f"{self.path} is a plain folder, searched without history"
         return (
@@ -87,6 +123,19 @@ class Repository:
             if snapshot.tip
             else f"{self.path} has no commits yet"
         )
+
+    def _check_clone(self, clone: Clone) -> None:
+        if (clone.folder / "fetched").exists() and not clone.is_whole(is_quick=True):
+            clone.doubt()
+            raise RepositoryError(
+                f"{clone.folder} is damaged. The next analysis, or `mandelbot index`, clones again."
+            )
+        if clone.tip():
+            self._read()
+
+    def _git(self) -> Git:
+        git, subfolder = self._source.git, self._config.subfolder
+        return replace(git, prefix=f"{git.prefix}{subfolder}/") if subfolder else git
 
     def _fetch(self) -> None:
         if not isinstance(self._source, Clone):
@@ -115,10 +164,7 @@ class Repository:
 
     def _has_subfolder(self, commit: str) -> bool:
         """An old release can be from before the project moved to its folder."""
-        if not self._config.subfolder:
-            return True
-        git = self._source.git
-        return replace(git, prefix=f"{git.prefix}{self._config.subfolder}/").has_subfolder(commit)
+        return not self._config.subfolder or self._git().has_subfolder(commit)
 
     @contextmanager
     def _named_errors(self) -> Iterator[None]:

@@ -13,11 +13,11 @@ from bot.errors import MandelbotError
 from bot.posting.render import render_comment
 from bot.project_triage import Analyst
 from bot.report import Report
-from bot.repositories import Repository
 from bot.setup.broker import check_broker
 from bot.setup.bugzilla import check_product
 from bot.setup.findings import Finding, blocks_writing, ok
 from bot.setup.jira import check_project
+from bot.setup.repositories import check_repository
 from bot.store.database import Database, DatabaseUnavailableError
 from bot.store.learning.unpacking import promoted_folder
 from bot.trackers import connect
@@ -47,8 +47,8 @@ def check_up(config: Config) -> Iterator[tuple[str, Finding]]:
         if all(finding.level != "failed" for _, finding in login):
             for project in config.projects_of(name):
                 yield from _about(f"project {project.name}", _project(tracker, project, config))
-    for name in config.repositories:
-        yield from _about(f"repository {name}", _repository(name, config))
+    for name, code in config.repositories.items():
+        yield from _about(f"repository {name}", check_repository(name, code, config.state_folder))
     yield from _about("model", _model(config))
     yield from _about("database", _database(config))
     if config.broker:
@@ -117,10 +117,6 @@ def _comment(project: ProjectConfig, config: Config) -> Iterator[Finding]:
             template=template,
         )
         yield ok(f"the template {template} works")
-
-
-def _repository(name: str, config: Config) -> Iterator[Finding]:
-    yield ok(Repository(name, config.repositories[name], config.state_folder).check())
 
 
 def _model(config: Config) -> Iterator[Finding]:

@@ -9,10 +9,12 @@ from pydantic import ValidationError
 
 from bot.config.checks import literal_passwords
 from bot.config.problems import explain
+from bot.config.repositories import RepositoryConfig
 from bot.config.settings import Config
 from bot.config.trackers import ServerConfig
 from bot.errors import InputError
 from bot.files import replacing
+from bot.setup.repositories import proposed_versions
 
 SECRET_VARIABLE = "MANDELBOT_TRACKER_KEY"
 _TRACKER, _REPOSITORY = "main", "code"
@@ -20,6 +22,7 @@ _NOTES = {
     "mode": '"dry-run" writes nothing; "review" waits for approval; "auto" posts',
     "secret": "where the API key or token is kept",
     "readers_may_see_paths": "may everyone who can read a comment see these file paths?",
+    "versions": "how the tag or branch of a ticket's affected version is named",
     "audience": 'who reads the comment; "none" for labels only',
 }
 
@@ -47,6 +50,8 @@ def write_config(path: Path, tracker: Table, project: str, repository: Table | N
     _validate(
         {"trackers": {_TRACKER: tracker}, "repositories": repositories, "projects": [watched]}
     )
+    if repository and (versions := proposed_versions(RepositoryConfig(**repository))):
+        repositories[_REPOSITORY] = {**repository, "versions": versions}
     tables = [
         _table(f"[trackers.{_TRACKER}]", tracker),
         *(_table(f"[repositories.{name}]", values) for name, values in repositories.items()),

@@ -58,6 +58,8 @@ def _contents(folder: Path, suspects: Sequence[Suspect]) -> Iterator[tuple[Suspe
         for suspect in committed:
             if (size := output.readline().strip()).isdigit():  # Or else "NAME missing".
                 yield suspect, output.read(int(size) + 1)[:-1]
+            elif content := git.read(suspect.revision or "", suspect.path):  # In a submodule.
+                yield suspect, content
 
 
 def _around(content: bytes, line: int) -> Excerpt:

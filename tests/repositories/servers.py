@@ -52,6 +52,7 @@ class GitServer(_Server):
     def __init__(self, root, certificates=None, wants_client_certificate=False):
         super().__init__(_GitHandler)
         self.root = root
+        self.is_plain = False  # Only a web server, as git's "dumb" protocol needs.
         self.intercept = lambda handler: False
         self.url = f"{'https' if certificates else 'http'}://127.0.0.1:{self.server_port}/project"
         if certificates:
@@ -71,6 +72,10 @@ class _GitHandler(_Handler):
             return
         if self.server.authorization not in (None, self.headers["Authorization"]):
             self.reply(401, {"WWW-Authenticate": 'Basic realm="git"'})
+            return
+        if self.server.is_plain:
+            file = self.server.root / self.path.partition("?")[0].lstrip("/")
+            self.reply(200, body=file.read_bytes()) if file.is_file() else self.reply(404)
             return
         head, _, body = self._run_backend().partition(b"\r\n\r\n")
         headers = dict(line.split(": ", 1) for line in head.decode().splitlines())
