@@ -175,6 +175,7 @@ class Verdict:
     people: tuple[Person, ...] = ()
     culprit: Culprit | None = None
     flags: tuple[Flag, ...] = ()
+    fields: tuple[FieldGuess, ...] = ()
 
     def flag(self, kind: FlagKind) -> Flag | None:
         return next((flag for flag in self.flags if flag.kind == kind), None)
