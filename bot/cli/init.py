@@ -1,5 +1,6 @@
 """`mandelbot init`."""
 
+import os
 import shlex
 import sys
 from pathlib import Path
@@ -28,6 +29,13 @@ _FILE = click.Path(exists=True, resolve_path=True)
 @click.option("--ca-bundle", type=_FILE, help="The authority of the tracker's certificate (PEM).")
 @click.option("--client-certificate", type=_FILE, help="The bot's own certificate (PEM).")
 @click.option("--client-key", type=_FILE, help="Its key, if that is in another file.")
+@click.option(
+    "--header",
+    "headers",
+    metavar="NAME=VARIABLE",
+    multiple=True,
+    help="A header for an access proxy, and the environment variable that holds its value.",
+)
 @config_option
 def init(
     tracker: str,
@@ -36,6 +44,7 @@ def init(
     repository: str | None,
     show_paths: bool | None,
     secret_file: str | None,
+    headers: tuple[str, ...],
     config_path: Path,
     **connection: str | None,
 ) -> None:
@@ -57,12 +66,23 @@ def init(
         settings = {"kind": "folder", "path": str(Path(tracker).resolve())}
     else:
         secret = {"file": secret_file} if secret_file else {"env": SECRET_VARIABLE}
-        given = {key: value for key, value in connection.items() if value}
+        given = {
+            key: value
+            for key, value in {**connection, "headers": _headers(headers)}.items()
+            if value
+        }
         settings = _server(tracker, login, {"secret": secret, **given})
         if not secret_file:
             steps.insert(0, f"export {SECRET_VARIABLE}=...  # the account's API key or token")
     write_config(config_path, settings, project.strip(), code)
     click.echo("\n  ".join((f"Wrote {config_path}. Next:", *steps)), err=True)
+
+
+def _headers(options: tuple[str, ...]) -> dict[str, dict[str, str]]:
+    pairs = [option.partition("=") for option in options]
+    if not all(variable.isidentifier() and variable in os.environ for _, _, variable in pairs):
+        raise InputError("write --header NAME=VARIABLE, and export the header's value as VARIABLE")
+    return {name: {"env": variable} for name, _, variable in pairs}
 
 
 def _server(address: str, login: str | None, settings: dict[str, Any]) -> dict[str, Any]:

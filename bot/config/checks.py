@@ -6,13 +6,9 @@ from collections.abc import Collection, Iterator
 from bot.config.problems import KEEP_SECRETS_OUT, Key, spell, suggest
 from bot.config.projects import ProjectConfig
 from bot.config.settings import Config
-from bot.config.trackers import FolderConfig
+from bot.config.trackers import ServerConfig
 
 _PASSWORD_IN_URL = re.compile(r"^[\w+]+://[^/:]*:(?!\d+/)[^@]+@|[?&](\w*password|api_key)=")
-_AUDIENCES = {
-    "bugzilla": ("none", "public", "insiders"),
-    "jira": ("none", "public", "role", "group"),
-}
 
 
 def literal_passwords(table: dict[str, object], key: Key = ()) -> Iterator[str]:
@@ -30,7 +26,7 @@ def mismatches(config: Config) -> Iterator[str]:
             yield f"{spell(('projects', number))}.{problem}"
     for name, tracker in config.trackers.items():
         limit = config.timing.job_seconds
-        if not isinstance(tracker, FolderConfig) and tracker.timeout_seconds >= limit:
+        if isinstance(tracker, ServerConfig) and tracker.timeout_seconds >= limit:
             yield f"trackers.{name}.timeout_seconds: set it below timing.job_seconds ({limit:g})"
     yield from _undefined("web.webhooks", config.web.webhooks, "trackers", config.trackers)
     if config.broker and not config.database:
@@ -45,7 +41,7 @@ def _project_mismatches(project: ProjectConfig, config: Config) -> Iterator[str]
     if config.project(project.tracker, project.name) is not project:
         yield f'name: "{project.name}" is listed twice for this tracker; keep one'
     tracker = config.trackers.get(project.tracker)
-    allowed = _AUDIENCES.get(tracker.kind) if tracker else None
+    allowed = tracker.audiences if tracker else None
     if allowed and project.comment.audience not in allowed:
         yield f"comment.audience: no such audience on this tracker; use {', '.join(allowed)}"
 

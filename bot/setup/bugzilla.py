@@ -4,14 +4,20 @@ from collections.abc import Iterator
 from typing import Any
 
 from bot.config.projects import ProjectConfig
+from bot.config.settings import Config
 from bot.config.trackers import BugzillaConfig
-from bot.setup.findings import Finding, blocks_writing, ok, unknown_components
+from bot.setup.findings import Finding, blocks_writing, logging_in, ok, unknown_components
 from bot.taxonomy import LABELS, lineage
 from bot.trackers.bugzilla.tracker import BugzillaTracker
-from bot.trackers.errors import RefusedError, UnavailableError
 
 
-def check_product(
+def check_tracker(
+    tracker: BugzillaTracker, settings: BugzillaConfig, _: Config
+) -> Iterator[Finding]:
+    return logging_in(tracker, settings)
+
+
+def check_project(
     tracker: BugzillaTracker, config: BugzillaConfig, project: ProjectConfig
 ) -> Iterator[Finding]:
     components = tracker.components(project.name)
@@ -41,25 +47,25 @@ def check_product(
 def _permission(
     tracker: BugzillaTracker, config: BugzillaConfig, project: ProjectConfig
 ) -> Finding:
-    (user,) = tracker.client.request("GET", "user", params={"names": config.login})["users"]
+    (user,) = tracker.client.get("user", names=config.login)["users"]
     if any(group["name"] == "editbugs" for group in user.get("groups", ())):
         return ok("the account may edit bugs")
     # A product can also grant editbugs to a group of its own, which the API does not show.
     return Finding(
         "warning",
-        f"labels need editbugs: add {config.login} to that group, unless {project.name} grants it",
+        f"labels, fields and links need editbugs: add {config.login} to that group, "
+        f"unless {project.name} grants it",
     )
 
 
 def _parameters(tracker: BugzillaTracker) -> dict[str, Any]:
-    try:
-        return dict(tracker.client.request("GET", "parameters")["parameters"])
-    except (RefusedError, UnavailableError):
-        return {}  # Mozilla's fork does not have the call
+    if tracker.client.is_mozillas:
+        return {}  # it does not have the call
+    return dict(tracker.client.get("parameters")["parameters"])
 
 
 def _keywords(tracker: BugzillaTracker, project: ProjectConfig) -> Finding:
-    (field,) = tracker.client.request("GET", "field/bug", params={"names": "keywords"})["fields"]
+    (field,) = tracker.client.get("field/bug", names="keywords")["fields"]
     existing = {keyword["name"].casefold() for keyword in field.get("values", ())}
     labels = project.labels
     used = [labels.name_of(path) for path in LABELS if labels.mute.isdisjoint(lineage(path))]

@@ -1,33 +1,27 @@
 """Checks everything that a config names. Nothing is written to a tracker."""
 
-import os
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from urllib.parse import urlsplit
+from importlib import import_module
+from types import ModuleType
 
 from bot.comment import Audience
 from bot.config.projects import ProjectConfig
 from bot.config.settings import Config
-from bot.config.trackers import BugzillaConfig, FolderConfig, TrackerConfig
+from bot.config.trackers import TrackerConfig
 from bot.errors import MandelbotError
 from bot.posting.render import render_comment
 from bot.project_triage import Analyst
 from bot.report import Report
 from bot.setup.broker import check_broker
-from bot.setup.bugzilla import check_product
-from bot.setup.findings import Finding, blocks_writing, ok
-from bot.setup.jira import check_project
+from bot.setup.findings import Finding, blocks_writing, ok, written_fields
 from bot.setup.repositories import check_repository
 from bot.store.database import Database, DatabaseUnavailableError
 from bot.store.learning.unpacking import promoted_folder
 from bot.trackers import connect
-from bot.trackers.bugzilla.tracker import BugzillaTracker
-from bot.trackers.folder.inbox import OUTPUT_FOLDER, Inbox
-from bot.trackers.jira.tracker import JiraTracker
 from bot.trackers.protocol import Tracker
 from bot.verdict import Suspect
 
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _MODES = {
     "dry-run": "nothing is written to the tracker",
     "review": "labels and comments are written once a person approves",
@@ -41,7 +35,9 @@ def check_up(config: Config) -> Iterator[tuple[str, Finding]]:
         yield "config", Finding("failed", "no project is watched: add a [[projects]] table")
     for name, settings in config.trackers.items():
         tracker = connect(settings)
-        login = list(_about(f"tracker {name}", _login(tracker, settings)))
+        login = list(
+            _about(f"tracker {name}", _checks(settings).check_tracker(tracker, settings, config))
+        )
         yield from login
         # More requests with refused credentials could lock the account.
         if all(finding.level != "failed" for _, finding in login):
@@ -63,37 +59,19 @@ def _about(subject: str, findings: Iterator[Finding]) -> Iterator[tuple[str, Fin
         yield subject, Finding("failed", str(error))
 
 
-def _login(tracker: Tracker, settings: TrackerConfig) -> Iterator[Finding]:
-    if isinstance(settings, FolderConfig):
-        entries = Inbox(settings.path).scan()
-        errors = [entry.error for entry in entries if entry.error]
-        yield ok(f"{settings.path} holds {len(entries) - len(errors):,} readable reports")
-        if errors:
-            yield Finding("warning", f"{len(errors):,} will be parked; the first is {errors[0]}")
-        return
-    url = urlsplit(settings.url)
-    if url.scheme == "http" and url.hostname not in _LOOPBACK:
-        yield Finding("warning", "the key travels unencrypted: use an https:// `url`")
-    yield ok(f"logged in to {settings.url} as {tracker.log_in().account}")
+def _checks(settings: TrackerConfig) -> ModuleType:
+    """Each kind of tracker has a module here, with `check_tracker` and `check_project`."""
+    return import_module(f"{__package__}.{settings.kind}")
 
 
 def _project(tracker: Tracker, project: ProjectConfig, config: Config) -> Iterator[Finding]:
     settings = config.trackers[project.tracker]
-    if isinstance(tracker, BugzillaTracker) and isinstance(settings, BugzillaConfig):
-        yield from check_product(tracker, settings, project)
-    elif isinstance(tracker, JiraTracker):
-        yield from check_project(tracker, project)
-    elif isinstance(settings, FolderConfig):
-        yield _output_folder(settings, project)
+    yield from _checks(settings).check_project(tracker, settings, project)
+    for field in sorted(written_fields(project) - tracker.settable_fields()):
+        fix = f"remove `write` from related.fields.{field}"
+        yield blocks_writing(project, f"the tracker has no field {field} for the bot to set: {fix}")
     yield ok(f"mode {project.mode}: {_MODES[project.mode]}")
     yield from _comment(project, config)
-
-
-def _output_folder(settings: FolderConfig, project: ProjectConfig) -> Finding:
-    output = settings.path / OUTPUT_FOLDER
-    if os.access(output if output.exists() else settings.path, os.W_OK):
-        return ok(f"everyone who can read {output} can read the labels and comments")
-    return blocks_writing(project, f"let the bot's user write in {output}")
 
 
 def _comment(project: ProjectConfig, config: Config) -> Iterator[Finding]:

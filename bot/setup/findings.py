@@ -3,8 +3,13 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
+from urllib.parse import urlsplit
 
 from bot.config.projects import ProjectConfig
+from bot.config.trackers import ServerConfig
+from bot.trackers.protocol import Tracker
+
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +25,18 @@ def ok(message: str) -> Finding:
 def blocks_writing(project: ProjectConfig, problem: str) -> Finding:
     """A dry run writes nothing, so there it is only a warning."""
     return Finding("warning" if project.mode == "dry-run" else "failed", problem)
+
+
+def logging_in(tracker: Tracker, settings: ServerConfig) -> Iterator[Finding]:
+    url = urlsplit(settings.url)
+    if url.scheme == "http" and url.hostname not in _LOOPBACK:
+        yield Finding("warning", "the key travels unencrypted: use an https:// `url`")
+    yield ok(f"logged in to {settings.url} as {tracker.log_in().account}")
+
+
+def written_fields(project: ProjectConfig) -> set[str]:
+    """Those besides the labels that the bot is to set."""
+    return set(filter(project.related.writes, project.related.learned)) - {"labels"}
 
 
 def unknown_components(project: ProjectConfig, existing: Iterable[str]) -> Iterator[Finding]:

@@ -32,7 +32,7 @@ class NotTheApiError(UnavailableError):
 def may_repeat(request: PreparedRequest, outcome: object) -> bool:
     """Whether to try again at once. A wait that the server names is for all workers to keep."""
     return (
-        (_is_read(request) or request.method == "DELETE")
+        (is_read(request) or request.method == "DELETE")
         and isinstance(outcome, UnavailableError)
         and not (isinstance(outcome, NotTheApiError) or outcome.retry_after_seconds)
     )
@@ -102,7 +102,7 @@ def foreign_reply(response: Response, product: str) -> TrackerError:
             f"a firewall, proxy or single-sign-on gateway before {host} refused the request "
             f"(HTTP {status}): {_SIGN_ON_FIX}"
         )
-    kind = NotTheApiError if _is_read(response.request) else UnknownOutcomeError
+    kind = NotTheApiError if is_read(response.request) else UnknownOutcomeError
     if response.ok and "html" in response.headers.get("Content-Type", ""):
         return kind(f"{host} answered with a web page, most likely single-sign-on: {_SIGN_ON_FIX}")
     return kind(
@@ -124,12 +124,12 @@ def quote(said: str) -> str:
     return redact(" ".join(said.split()))[:_LONGEST_QUOTE]
 
 
-def _is_read(request: PreparedRequest) -> bool:
+def is_read(request: PreparedRequest) -> bool:
     return request.method == "GET" or (request.url or "").endswith("/bulkfetch")
 
 
 def unsure(request: PreparedRequest) -> type[UnavailableError]:
-    return UnavailableError if _is_read(request) else UnknownOutcomeError
+    return UnavailableError if is_read(request) else UnknownOutcomeError
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:

@@ -7,10 +7,11 @@ them in a message. Redirects are never followed, so they reach the configured se
 import logging
 import time
 from collections.abc import Callable
+from contextlib import closing, nullcontext
 from typing import Any
 
 from requests import PreparedRequest, RequestException, Response, Session
-from requests.adapters import HTTPAdapter
+from requests.adapters import BaseAdapter, HTTPAdapter
 from urllib3 import Timeout
 
 from bot.config.section import Secret
@@ -19,7 +20,7 @@ from bot.errors import ConfigError, MandelbotError
 from bot.redaction import redact
 from bot.trackers.deadline import with_deadline
 from bot.trackers.errors import TrackerError
-from bot.trackers.failures import connection_failure, may_repeat, redirect_failure
+from bot.trackers.failures import connection_failure, is_read, may_repeat, redirect_failure
 
 PAUSES = (0.05, 0.2)
 """Seconds before each further attempt at a read."""
@@ -40,11 +41,19 @@ logging.getLogger("urllib3.connectionpool").addFilter(_hide_secrets)
 logging.getLogger("urllib3.connection").addFilter(_hide_secrets)
 
 
-class Gateway(HTTPAdapter):
+class _Connections(HTTPAdapter):
+    def get_connection_with_tls_context(self, *arguments: Any, **options: Any) -> Any:
+        pool: Any = super().get_connection_with_tls_context(*arguments, **options)
+        pool.ConnectionCls = with_deadline(pool.ConnectionCls)
+        return pool
+
+
+class Gateway(BaseAdapter):
     def __init__(
         self, server: ServerConfig, sign: Signer | None = None, judge: Judge | None = None
     ) -> None:
-        super().__init__(max_retries=0)
+        super().__init__()
+        self._kept = _Connections()
         self._server, self._sign, self._judge = server, sign, judge
         self._route = _route(server)
 
@@ -54,10 +63,8 @@ class Gateway(HTTPAdapter):
         session.mount("https://", self)
         return session
 
-    def get_connection_with_tls_context(self, *arguments: Any, **options: Any) -> Any:
-        pool: Any = super().get_connection_with_tls_context(*arguments, **options)
-        pool.ConnectionCls = with_deadline(pool.ConnectionCls)
-        return pool
+    def close(self) -> None:
+        self._kept.close()
 
     def send(self, request: PreparedRequest, *_: Any, **__: Any) -> Response:
         last_start = time.monotonic() + self._server.timeout_seconds / 2
@@ -73,9 +80,13 @@ class Gateway(HTTPAdapter):
     def _attempt(self, request: PreparedRequest) -> Response | MandelbotError:
         timeout: Any = Timeout(total=self._server.timeout_seconds)
         signed = self._signed(request)
+        # A write gets a connection of its own. A server may end a kept one at any moment, as
+        # Bugzilla under mod_perl does all the time, and the outcome would then be unknown.
+        connections = nullcontext(self._kept) if is_read(request) else closing(_Connections())
         try:
-            response = super().send(signed, timeout=timeout, **self._route)
-            _ = response.content  # a reply that breaks off fails here, like any other
+            with connections as adapter:
+                response = adapter.send(signed, timeout=timeout, **self._route)
+                _ = response.content  # a reply that breaks off fails here, like any other
         except RequestException as error:
             return connection_failure(error, request, self._server)
         response.request, response.url = request, request.url or ""

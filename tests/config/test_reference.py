@@ -35,7 +35,7 @@ def rows_in(text):
 
 
 def part_on(table):
-    heading = rf"`\[+{table}(?:\.NAME)?\]+`" if table else "Top level"
+    heading = rf"`\[+{table.replace('.', '(?:.NAME)?.')}(?:\.NAME)?\]+`" if table else "Top level"
     found = re.search(rf"^#+ {heading}\n(.*?)(?=^#|\Z)", REFERENCE, re.MULTILINE | re.DOTALL)
     assert found, f"docs/configuration.md needs a heading for [{table}]"
     return found[1]

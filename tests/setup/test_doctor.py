@@ -90,6 +90,51 @@ def test_it_says_who_will_read_the_comments(doctor, comment, readers):
     assert readers in doctor("ok", f"comment = {comment}")
 
 
+@pytest.mark.parametrize(
+    ("site", "comment", "level"),
+    [
+        ("jira-service", "{}", "failed"),
+        ("jira-dc", '{audience = "role", audience_name = "Developers"}', "failed"),
+        ("jira-cloud", "{}", "warning"),
+    ],
+    indirect=["site"],
+)
+def test_a_jira_account_has_to_be_able_to_take_a_comment_back(site, doctor, comment, level):
+    site.denied.add("DELETE_OWN_COMMENTS")
+    assert "Delete Own Comments" in doctor(level, f"comment = {comment}")
+
+
+@on("jira-cloud")
+def test_a_missing_write_scope_is_found_without_a_write(site, doctor):
+    site.use_scopes("read:jira-work", "read:jira-user")
+    assert "write:jira-work" in doctor("failed")
+    site.use_scopes("read:jira-work", "read:jira-user", "write:jira-work")
+    assert (doctor("failed"), site.writes) == ("", 0)
+
+
+@on("jira-dc")
+def test_attachments_behind_a_login_page_are_warned_of(site, doctor):
+    site.attach(site.file("Leak"), "a.log", b"crashed")
+    assert "attached logs can be read" in doctor("ok")
+    site.serves_files_to = "nobody"
+    assert "/secure/attachment/" in doctor("warning")
+
+
+@on("bugzilla", "jira-cloud")
+def test_a_field_that_the_tracker_lacks_cannot_be_written(site, doctor):
+    field = "type" if site.own_settings["kind"] == "bugzilla" else "severity"
+    assert f"no field {field}" in doctor("failed", f"related.fields.{field}.write = true")
+
+
+@on("jira-cloud", "jira-dc")
+def test_a_field_that_is_to_be_written_has_to_be_on_the_edit_screen(site, doctor):
+    site.file("Leak")
+    site.editable.remove("priority")
+    assert not doctor("failed", severity_field="customfield_10100")
+    assert "add Priority" in doctor("failed", "related.fields.priority.write = true")
+    assert "`severity_field`" in doctor("failed", severity_field="customfield_1")
+
+
 @on("jira-dc")
 def test_a_group_that_the_bot_is_not_in_fails(doctor):
     comment = 'comment = {audience = "group", audience_name = "board"}'

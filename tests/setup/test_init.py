@@ -50,6 +50,15 @@ def test_a_data_center_closed_to_visitors_is_recognised(site, mandelbot):
     assert load_config(CONFIG).trackers["main"].kind == "jira"
 
 
+def test_a_site_behind_an_access_proxy_is_set_up_with_its_header(site, mandelbot, monkeypatch):
+    site.proxy_headers = {"X-Access": "an-access-pass"}
+    monkeypatch.setenv("ACCESS", "an-access-pass")
+    pasted = mandelbot("init", site.url, "DEMO", *LOGIN, "--header", "X-Access=an-access-pass")
+    assert (pasted.exit_code, "an-access-pass" in pasted.output) == (2, False)
+    mandelbot("init", site.url, "DEMO", *LOGIN, "--header", "X-Access=ACCESS")
+    assert load_config(CONFIG).trackers["main"].headers["X-Access"].env == "ACCESS"
+
+
 def test_a_full_disk_leaves_nothing_that_blocks_a_second_try(mandelbot, monkeypatch):
     def fill_the_disk(path, *_):
         path.touch()

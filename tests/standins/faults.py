@@ -25,6 +25,8 @@ class Faults:
     """A "late-write" is answered with a 504 at once, and applied this much later."""
     trickle_seconds = 10
     """A "trickle" is applied at once, and its reply comes at a byte in this time."""
+    drops_kept_connections = False
+    """As Bugzilla does under mod_perl, whose processes outgrow their limit with one request."""
 
     def __init__(self):
         self.faults_injected = Counter()
@@ -68,6 +70,8 @@ class Faults:
         return found[0] if found else lambda: None
 
     def _with_faults(self, request, answer):
+        if self.drops_kept_connections and request.is_on_kept_connection:
+            return None
         fault, retry_after = _take(self._planned, kinds_of(request)) or self._draw()
         if fault is None:
             return answer(request)

@@ -19,6 +19,7 @@ class Request:
     query: dict[str, list[str]]
     headers: Message
     body: Any
+    is_on_kept_connection: bool = False
 
     @property
     def is_write(self):
@@ -55,6 +56,7 @@ class Reply:
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
+    was_used = False
 
     def _answer(self):
         length = int(self.headers.get("Content-Length", 0))
@@ -65,8 +67,9 @@ class _Handler(BaseHTTPRequestHandler):
             body = dict(parse_qsl(content.decode())) if is_form else json.loads(content or "null")
             path, query = unquote(url.path), parse_qs(url.query)
             reply = self.server.answer(
-                Request(self.command, self.path, path, query, self.headers, body)
+                Request(self.command, self.path, path, query, self.headers, body, self.was_used)
             )
+            self.was_used = True
         if reply is None or reply.headers.get("Connection") == "close":
             self.close_connection = True
         if reply is not None:

@@ -106,7 +106,7 @@ class LiveBugzilla:
 
     def _call(self, method, path, body=None, by="alice"):
         key = {"api_key": os.environ[f"{_PREFIX}{by.upper()}_KEY"]}
-        url = f"{self.url}/rest/{path}"
+        url = f"{self.url}/rest.cgi/{path}"
         reply = requests.request(method, url, params=key, json=body, timeout=60).json()
         assert not reply.get("error"), reply
         return reply

@@ -143,6 +143,12 @@ def test_a_write_that_is_applied_late_is_an_unknown_outcome_and_is_found_later(s
     assert tracker.inspect(ticket_id).comment_id == site.comments(ticket_id)[0].id
 
 
+def test_a_server_that_drops_kept_connections_fails_no_read_and_no_write(site, tracker):
+    ticket_id, site.drops_kept_connections = site.file("Leak"), True
+    tracker.change_labels(ticket_id, ["leak"], [])
+    assert tracker.post_comment(ticket_id, COMMENT) == tracker.inspect(ticket_id).comment_id
+
+
 def test_a_failed_first_contact_is_not_remembered(site, tracker):
     site.fail_next_read(503)
     with pytest.raises(UnavailableError, match="503"):

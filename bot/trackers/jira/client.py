@@ -177,6 +177,8 @@ def _failure_in(response: Response) -> TrackerError | None:
     status, body = response.status_code, json_object(response)
     if status in (201, 204) and not response.content:
         return None
+    if response.ok and response.url.endswith("/field") and response.content.startswith(b"["):
+        return None
     is_greeting = response.ok and response.url.endswith("/serverInfo")
     if body is None or (is_greeting and "versionNumbers" not in body):
         return foreign_reply(response, "Jira")

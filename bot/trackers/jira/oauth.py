@@ -68,7 +68,7 @@ class OAuth:
             return self._obtain("client_credentials", **({} if is_cloud else {"scope": "WRITE"}))
         if not refresh_token:
             raise ConfigError(
-                f"{self._config.token_file} holds no grant: run `mandelbot authorize`"
+                f"{self._config.token_file} holds no grant: run `mandelbot authorize TRACKER`"
             )
         more = {} if is_cloud else {"redirect_uri": self._config.redirect_uri}
         return self._obtain("refresh_token", refresh_token=refresh_token, **more)
@@ -102,7 +102,11 @@ class OAuth:
         body = json_object(response) or {}
         if body.get("error") in _REFUSALS:
             fix = "check `oauth.client_id` and `secret`"
-            fix += ", or run `mandelbot authorize` again" if self._config.token_file else ""
+            fix += (
+                ", or run `mandelbot authorize TRACKER` and then `mandelbot retry`"
+                if self._config.token_file
+                else ""
+            )
             said = quote(str(body.get("error_description") or body["error"]))
             raise LoginError(f"Jira gives no access token ({said}): {fix}")
         if not (response.ok and "access_token" in body):
