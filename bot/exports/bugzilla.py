@@ -7,23 +7,25 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from bot.exports.fields import Fields
+from bot.exports.dates import parse_date
+from bot.exports.fields import DateReader, Fields
 from bot.report import Report
 from bot.ticket import Ticket
 
 _WHITEBOARD_TAG = re.compile(r"\[([^\[\]]++)\]")
 
 
-def ticket_from_bugzilla(bug: Mapping[str, Any]) -> Ticket:
+def ticket_from_bugzilla(bug: Mapping[str, Any], read_date: DateReader = parse_date) -> Ticket:
     """The description is the first of `bug["comments"]`, where given. Raises InputError."""
     fields = Fields(bug)
     report = Report(
         id=fields.id("id"),
         summary=fields.summary(),
         description=_description(fields),
-        created=fields.date("creation_time"),
+        created=fields.date("creation_time", read_date),
         reported_type=fields.name("type") or type_from_severity(fields.name("severity")),
     )
+    keywords = fields.names("keywords")
     return Ticket(
         id=report.id,
         report=report,
@@ -33,10 +35,14 @@ def ticket_from_bugzilla(bug: Mapping[str, Any]) -> Ticket:
         reporter=fields.name("creator"),
         assignee=fields.name("assigned_to"),
         labels=_labels(fields),
-        updated=fields.date("last_change_time"),
+        updated=fields.date("last_change_time", read_date),
         is_open=fields.flag("is_open"),
         is_restricted=bool(fields.get("groups")) if "groups" in fields else None,
         resolution=fields.name("resolution"),
+        priority=fields.name("priority"),
+        severity=fields.name("severity"),
+        keywords=None if keywords is None else frozenset(keywords),
+        resolved=fields.date("cf_last_resolved", read_date),
     )
 
 

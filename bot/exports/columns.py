@@ -1,72 +1,96 @@
 """What the columns of Bugzilla's, Jira's and hand-made tables mean."""
 
 import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from bot.errors import InputError
 from bot.exports.bugzilla import type_from_severity, whiteboard_tags
-from bot.exports.fields import encodable, truth_of
-from bot.exports.jira import with_environment
-from bot.exports.rows import with_text
+from bot.exports.fields import DateReader, encodable, truth_of
+from bot.exports.jira import with_section
+from bot.exports.rows import ColumnChoices, with_text
+from bot.exports.words import field_of, in_english, is_blank, means_done, plain, section_of
 from bot.report import Report
 from bot.ticket import Ticket
 
-# Titles in lower case, without spaces or punctuation. An earlier title is preferred.
-_TITLES = {
-    "key": "issuekey workitemkey key",
-    "id": "bugid issueid workitemid id ticketid reportid defectid bugnumber issuenumber number",
-    "summary": "summary shortdesc shortshortdesc title subject bugsummary bugtitle issuetitle",
-    "description": "description body details longdesc bugdescription issuedescription",
-    "environment": "environment",
-    "created": "created opendate opened creationts creationtime createdat createddate date",
-    "updated": "updated changeddate changed deltats lastchangetime updatedat",
-    "type": "reportedtype issuetype worktype bugtype type",
-    "severity": "bugseverity severity",
-    "revision": "revision",
-    "project": "projectkey product project",
-    "component": "components component",
-    "version": "affectsversions affectsversion version",
-    "reporter": "reporterid reporter",
-    "assignee": "assigneeid assignedto assignee",
-    "labels": "labels keywords",
-    "whiteboard": "statuswhiteboard whiteboard",
-    "category": "statuscategory",
-    "resolution": "resolution",
-    "security": "securitylevel",
-    "restricted": "isrestricted restricted",
-    "open": "isopen",
-}
+CHOOSABLE = (
+    *("id", "summary", "description", "environment", "created", "resolved", "type", "revision"),
+    *("project", "component", "version", "priority", "severity", "reporter", "assignee"),
+    *("labels", "resolution", "restricted", "label"),
+)
+DATES = ("created", "updated", "resolved")
 _REPORT_FIELDS = ("key", "id", "summary", "description", "created", "revision")
 _NOT_IN_A_TITLE = re.compile(r"[\W_]++")
-_LIST_ITEM = re.compile(r"[^,\s]++")
+_LABEL = re.compile(r"[^,;\s]++")
+_ITEM = re.compile(r"[^;\s][^;\n]*+")
 _ZERO_DECIMALS = re.compile(r"(?<=\d)[.,]00?$")
 # Exports put an apostrophe before text that a spreadsheet would take for a formula.
 _FORMULA_GUARDS = ("'=", "'+", "'@", "'-")
-_NO_VALUE = frozenset({"", "---", "unresolved", "unassigned"})
+
+
+def parse_choices(texts: Iterable[str]) -> ColumnChoices:
+    """From texts such as "summary=Problem"."""
+    choices = []
+    for text in texts:
+        field, _, title = (part.strip() for part in text.partition("="))
+        if field.lower() not in CHOOSABLE or not title:
+            raise InputError(f"{text!r} is not FIELD=TITLE with one of {', '.join(CHOOSABLE)}")
+        choices.append((field.lower(), title))
+    return tuple(choices)
 
 
 class Columns:
-    def __init__(self, titles: list[str]) -> None:
-        self._titles = [title.strip() for title in titles]
-        # Jira repeats a column for each value of a list.
-        positions: dict[str, list[int]] = {}
-        for position, title in enumerate(titles):
-            positions.setdefault(_NOT_IN_A_TITLE.sub("", title.lower()), []).append(position)
-        self._fields = {
-            field: found
-            for field, names in _TITLES.items()
-            if (found := next(filter(None, map(positions.get, names.split())), None))
-        }
-        # A table does not say which comments are restricted, so none is read.
-        unread = {at for name, found in positions.items() if "comment" in name for at in found}
-        unread.update(at for field in _REPORT_FIELDS for at in self.positions(field))
-        self.extra = {
-            _NOT_IN_A_TITLE.sub("_", title.lower()): position
-            for position, title in enumerate(self._titles)
-            if title and position not in unread
-        }
-        self.known = len(self._fields)
-        self.width = len(titles)
+    def __init__(self, titles: Sequence[str], choices: ColumnChoices = ()) -> None:
+        self.titles = [title.strip("\ufeff \t\n") for title in titles]
+        self._choices = choices
+        self._fields: dict[str, list[int]] = {}
+        self.sections: dict[int, str] = {}
+        """The heading of each column that goes on with the description."""
+        chosen = self._chosen_positions()
+        self._recognize({at for found in chosen.values() for at in found})
+        self.missing = [title for field, title in choices if not chosen[field]]
+        for field, found in chosen.items():
+            self.assign(field, found)
+        # A tester's sheet with steps may give each bug's one line as its Description.
+        if self.sections and not self.has("summary") and self.has("description"):
+            self._fields["summary"] = self._fields.pop("description")
+
+    def _chosen_positions(self) -> dict[str, list[int]]:
+        chosen: dict[str, list[int]] = {field: [] for field, _ in self._choices}
+        for field, title in self._choices:
+            name = plain(title)
+            chosen[field] += [
+                at for at, each in enumerate(self.titles) if plain(each[:200]) == name
+            ]
+        return chosen
+
+    def _recognize(self, taken: set[int]) -> None:
+        ranks: dict[str, int] = {}
+        for position, title in enumerate(self.titles):
+            if position in taken:
+                continue
+            if found := field_of(title):
+                field, rank = found
+                if rank < ranks.get(field, rank + 1):
+                    ranks[field], self._fields[field] = rank, []
+                if rank == ranks[field]:  # Jira repeats a column for each value of a list.
+                    self._fields[field].append(position)
+            elif heading := section_of(title):
+                self.sections[position] = heading
+
+    def assign(self, field: str, positions: list[int]) -> None:
+        """A description gains the columns. Any other field is read from them alone."""
+        if not positions:
+            return
+        if field == "description":
+            if not self.has(field):
+                self._fields[field] = [positions.pop(0)]
+            self.sections |= {at: section_of(self.titles[at]) or "" for at in positions}
+            return
+        self._fields[field] = positions
+        if field == "id":
+            self._fields.pop("key", None)
 
     def has(self, field: str) -> bool:
         return field in self._fields
@@ -74,9 +98,34 @@ class Columns:
     def positions(self, field: str) -> list[int]:
         return self._fields.get(field, [])
 
-    def is_repeated_in(self, values: list[str]) -> bool:
-        stripped = (value.strip("\ufeff ") for value in values)
-        return len(values) == self.width and all(map(str.__eq__, stripped, self._titles))
+    @property
+    def known(self) -> int:
+        return len(self._fields) + len(self.sections)
+
+    def unread(self) -> list[int]:
+        read = {at for found in self._fields.values() for at in found} | self.sections.keys()
+        return [position for position in range(len(self.titles)) if position not in read]
+
+    def extra(self) -> dict[str, int]:
+        """The columns that are no part of the report, by a name such as `fixed_files`."""
+        left_out = {at for field in _REPORT_FIELDS for at in self.positions(field)}
+        named = {
+            _NOT_IN_A_TITLE.sub("_", title.lower()): position
+            for position, title in enumerate(self.titles)
+            # A table does not say which comments are restricted, so none is read.
+            if title and position not in left_out and "comment" not in title.lower()
+        }
+        return named | {"label": self.positions("label")[0]} if self.has("label") else named
+
+    def repeated_in(self, values: list[str]) -> "Columns | None":
+        """Exports that were joined each have a header, and Jira's differ in their width."""
+        title = self.titles[self.positions("summary")[0]]
+        if title not in values and not values[0].endswith(self.titles[0] or title):
+            return None
+        again = Columns(values, self._choices)
+        if again.titles == self.titles:
+            return self
+        return again if again.has("summary") and again.known >= max(3, self.known // 2) else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,40 +135,49 @@ class Cells:
 
     def one(self, field: str) -> str | None:
         for position in self.columns.positions(field):
-            if value := self._at(position):
+            if value := self.at(position):
                 return value
         return None
+
+    def at(self, position: int) -> str:
+        value = self.values[position].strip() if position < len(self.values) else ""
+        return value and encodable(value[1:] if value.startswith(_FORMULA_GUARDS) else value)
 
     def key(self) -> str | None:
         return self.one("key") or self._id()
 
-    def extra(self) -> dict[str, str]:
-        cells = ((name, self._at(position)) for name, position in self.columns.extra.items())
-        return {name: value for name, value in cells if value}
-
-    def ticket(self, key: str, created: datetime | None, updated: datetime | None) -> Ticket:
+    def ticket(self, key: str, read_date: DateReader) -> Ticket:
         has = self.columns.has
-        return Ticket(
+        created, updated, resolved = (read_date(self.one(field) or "") for field in DATES)
+        ticket = Ticket(
             id=self._id() or key,
             report=with_text(self._report(key, created)),
             project=self.one("project"),
             components=self._all("component") if has("component") else None,
-            affected_version=self.one("version"),
-            reporter=self._chosen("reporter"),
-            assignee=self._chosen("assignee"),
-            labels=self._labels() if has("labels") or has("whiteboard") else None,
+            affected_version=next(iter(self._all("version")), None),
+            reporter=self._unless_blank("reporter"),
+            assignee=self._unless_blank("assignee"),
+            labels=self._labels() if any(map(has, ("labels", "keywords", "whiteboard"))) else None,
             updated=updated,
             is_open=self._is_open(),
             is_restricted=self._is_restricted(),
-            resolution=self._chosen("resolution"),
+            resolution=self._unless_blank("resolution"),
+            priority=self.one("priority"),
+            severity=self.one("severity"),
+            keywords=self._words("keywords") if has("keywords") else None,
+            resolved=resolved,
+            fix_versions=self._all("fix_versions") if has("fix_versions") else None,
         )
+        return in_english(ticket)
 
     def _report(self, key: str, created: datetime | None) -> Report:
-        description = self.one("description") or ""
+        description = "\n\n".join(filter(None, map(self.at, self.columns.positions("description"))))
+        for position, heading in self.columns.sections.items():
+            description = with_section(description, heading, self.at(position))
         return Report(
             id=key,
             summary=self.one("summary") or "",
-            description=with_environment(description, self.one("environment") or ""),
+            description=with_section(description, "Environment", self.one("environment") or ""),
             created=created,
             reported_type=self.one("type") or type_from_severity(self.one("severity")),
             revision=self.one("revision"),
@@ -128,26 +186,26 @@ class Cells:
     def _id(self) -> str | None:
         return _ZERO_DECIMALS.sub("", self.one("id") or "") or None
 
-    def _at(self, position: int) -> str:
-        value = self.values[position].strip() if position < len(self.values) else ""
-        return encodable(value[1:] if value.startswith(_FORMULA_GUARDS) else value)
-
     def _all(self, field: str) -> tuple[str, ...]:
-        return tuple(filter(None, map(self._at, self.columns.positions(field))))
+        cells = map(self.at, self.columns.positions(field))
+        return tuple(item.rstrip() for cell in cells for item in _ITEM.findall(cell))
 
-    def _chosen(self, field: str) -> str | None:
-        value = self.one(field) or ""
-        return None if value.lower() in _NO_VALUE else value
+    def _unless_blank(self, field: str) -> str | None:
+        value = self.one(field)
+        return None if not value or is_blank(value) else value
 
     def _labels(self) -> frozenset[str]:
-        labels = _LIST_ITEM.findall(" ".join(self._all("labels")))
-        return frozenset(labels + whiteboard_tags(self.one("whiteboard") or ""))
+        tags = whiteboard_tags(self.one("whiteboard") or "")
+        return self._words("labels").union(self._words("keywords"), tags)
+
+    def _words(self, field: str) -> frozenset[str]:
+        return frozenset(_LABEL.findall(" ".join(map(self.at, self.columns.positions(field)))))
 
     def _is_open(self) -> bool | None:
-        if (self.one("category") or "").lower() == "done":
+        if means_done(self.one("category") or ""):
             return False
         if self.columns.has("resolution"):
-            return not self._chosen("resolution")
+            return not self._unless_blank("resolution")
         return truth_of(self.one("open"))
 
     def _is_restricted(self) -> bool | None:

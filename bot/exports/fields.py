@@ -1,11 +1,14 @@
 """Typed access to a JSON object that anyone may have written."""
 
 import re
+from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
 from bot.errors import InputError
 from bot.exports.dates import parse_date
+
+DateReader = Callable[[str], datetime | None]
 
 # JSON can escape half of a surrogate pair, which no output or database can then encode.
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
@@ -40,10 +43,10 @@ class Fields:
             raise InputError(f'"{key}" must be text, not {type(value).__name__}')
         return value and encodable(value)
 
-    def date(self, key: str) -> datetime | None:
+    def date(self, key: str, read: DateReader = parse_date) -> datetime | None:
         value = self.get(key)
         try:
-            return None if value is None else parse_date(str(value))
+            return None if value is None else read(str(value))
         except InputError as error:
             raise InputError(f'"{key}": {error}') from error
 

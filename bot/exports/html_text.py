@@ -1,5 +1,7 @@
 """Jira's XML export holds rendered HTML where the REST API has markup."""
 
+from typing import Any
+
 from lxml import etree
 
 _BLOCKS = frozenset(
@@ -14,6 +16,21 @@ def html_to_text(html: str | None) -> str:
     parser = etree.HTMLParser(target=_Text(), huge_tree=True)  # type: ignore[arg-type]
     parser.feed(html)
     return str(parser.close())
+
+
+def element_to_text(element: Any) -> str:
+    """The same for an element of a parsed page."""
+    if not len(element):
+        return " ".join((element.text or "").split())
+    text = _Text()
+    for event, node in etree.iterwalk(element, events=("start", "end", "comment")):
+        if event == "start":
+            text.start(node.tag, None)
+            text.data(node.text or "")
+        elif node is not element:
+            text.end(node.tag)
+            text.data(node.tail or "")
+    return text.close()
 
 
 class _Text:

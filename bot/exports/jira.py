@@ -3,23 +3,24 @@
 from collections.abc import Mapping
 from typing import Any
 
-from bot.exports.fields import Fields, encodable
+from bot.exports.dates import parse_date
+from bot.exports.fields import DateReader, Fields, encodable
 from bot.report import Report
 from bot.text.adf import adf_to_text
 from bot.ticket import Ticket
 
 
-def ticket_from_jira(issue: Mapping[str, Any]) -> Ticket:
+def ticket_from_jira(issue: Mapping[str, Any], read_date: DateReader = parse_date) -> Ticket:
     """The Environment field ends the description. Raises InputError."""
     top = Fields(issue)
     fields = top.child("fields")
     report = Report(
         id=top.id("key"),
         summary=fields.summary(),
-        description=with_environment(
-            _rich_text(fields, "description"), _rich_text(fields, "environment")
+        description=with_section(
+            _rich_text(fields, "description"), "Environment", _rich_text(fields, "environment")
         ),
-        created=fields.date("created"),
+        created=fields.date("created", read_date),
         reported_type=fields.name("issuetype"),
     )
     labels = fields.names("labels")
@@ -32,17 +33,21 @@ def ticket_from_jira(issue: Mapping[str, Any]) -> Ticket:
         reporter=_person(fields.child("reporter")),
         assignee=_person(fields.child("assignee")),
         labels=None if labels is None else frozenset(labels),
-        updated=fields.date("updated"),
+        updated=fields.date("updated", read_date),
         is_open=_is_open(fields),
         is_restricted=bool(fields.get("security")) if "security" in fields else None,
         resolution=fields.name("resolution"),
+        priority=fields.name("priority"),
+        resolved=fields.date("resolutiondate", read_date),
+        fix_versions=fields.names("fixVersions"),
     )
 
 
-def with_environment(description: str, environment: str) -> str:
-    if not environment.strip():
+def with_section(description: str, heading: str, text: str) -> str:
+    if not (text := text.strip()):
         return description
-    return f"{description.rstrip()}\n\nEnvironment:\n{environment.strip()}".lstrip()
+    section = f"{heading}:\n{text}" if heading else text
+    return f"{description.rstrip()}\n\n{section}".lstrip()
 
 
 def _rich_text(fields: Fields, key: str) -> str:

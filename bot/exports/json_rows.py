@@ -5,40 +5,53 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any, TextIO
 
 from bot.errors import InputError
 from bot.exports.bugzilla import ticket_from_bugzilla
-from bot.exports.fields import Fields
+from bot.exports.fields import DateReader, Fields
 from bot.exports.jira import ticket_from_jira
-from bot.exports.rows import NOT_UTF8, BadRow, Row, has_undecoded_bytes, row_or_bad, with_text
+from bot.exports.rows import (
+    NOT_UTF8,
+    BadRow,
+    Reading,
+    Row,
+    has_undecoded_bytes,
+    row_or_bad,
+    with_text,
+)
 from bot.exports.source import blocks_of, lines_of, within_limit
+from bot.exports.words import in_english
 from bot.report import Report
 from bot.ticket import Ticket
 
 _REPORT_KEYS = frozenset({"id", "summary", "description", "created", "reported_type", "revision"})
+_KEYS = {"type": "reported_type", "restricted": "is_restricted"}
 # Trackers let control characters through into their JSON.
 _DECODER = json.JSONDecoder(strict=False)
 _NEXT_VALUE = re.compile(r"\S")
 _ONE_LINE_OBJECT = re.compile(r'^\{".*\}[ \t]*+$', re.MULTILINE)
 
 
-def read_json(first_line: str, rest: TextIO, start: int) -> Iterator[Row | BadRow]:
+def read_json(
+    first_line: str, rest: TextIO, start: int, reading: Reading
+) -> Iterator[Row | BadRow]:
     """A file whose first line is a whole value is JSON Lines, and is streamed."""
     try:
         value = _DECODER.decode(first_line)
     except (ValueError, RecursionError):
         text = "".join(within_limit(blocks_of(rest, first_line), "a JSON document"))
-        yield from _read_documents(text, start)
+        yield from _read_documents(text, start, reading)
         return
     if has_undecoded_bytes(first_line):
         yield BadRow(start, None, NOT_UTF8)
     else:
-        yield from _rows(value, start)
-    yield from read_json_lines(lines_of(rest), start + 1)
+        yield from _rows(value, start, reading)
+    yield from read_json_lines(lines_of(rest), start + 1, reading)
 
 
-def read_json_lines(lines: Iterable[str], start: int) -> Iterator[Row | BadRow]:
+def read_json_lines(lines: Iterable[str], start: int, reading: Reading) -> Iterator[Row | BadRow]:
     for number, line in enumerate(lines, start):
         if has_undecoded_bytes(line):
             yield BadRow(number, None, NOT_UTF8)
@@ -49,24 +62,24 @@ def read_json_lines(lines: Iterable[str], start: int) -> Iterator[Row | BadRow]:
             except (ValueError, RecursionError) as error:
                 yield BadRow(number, None, _not_json(error))
             else:
-                yield from _rows(value, number)
+                yield from _rows(value, number, reading)
 
 
-def _read_documents(text: str, start: int) -> Iterator[Row | BadRow]:
+def _read_documents(text: str, start: int, reading: Reading) -> Iterator[Row | BadRow]:
     """Indented documents, one or several, or JSON Lines whose first row is broken."""
     try:
         documents = list(_documents(text, start))
     except (ValueError, RecursionError) as error:
         is_one_line = "\n" not in text.strip()
         if is_one_line or (text[0] == "{" and _ONE_LINE_OBJECT.search(text)):
-            yield from read_json_lines(io.StringIO(text), start)
+            yield from read_json_lines(io.StringIO(text), start, reading)
             return
         line = start + getattr(error, "lineno", 1) - 1
         raise InputError(f"line {line} is {_not_json(error)}") from error
     if has_undecoded_bytes(text):
         raise InputError(NOT_UTF8)
     for line, document in documents:
-        yield from _rows(document, line)
+        yield from _rows(document, line, reading)
 
 
 def _documents(text: str, line: int) -> Iterator[tuple[int, Any]]:
@@ -84,42 +97,52 @@ def _not_json(error: Exception) -> str:
     return "not usable JSON (nested too deeply, or a number is too long)"
 
 
-def _rows(value: Any, line: int) -> Iterator[Row | BadRow]:
+def _rows(value: Any, line: int, reading: Reading) -> Iterator[Row | BadRow]:
     match value:
         case {"summary": _}:
-            yield _row(value, line)
+            yield _row(value, line, reading)
         case {"bugs": list(items)} | {"issues": list(items)} | ([dict(), *_] | [] as items):
             from_bugzilla = isinstance(value, dict) and "bugs" in value
             for number, item in enumerate(items, 1):
-                row = _row(item, line, from_bugzilla)
+                row = _row(item, line, reading, from_bugzilla)
                 if isinstance(row, BadRow):
                     row = replace(row, error=f"item {number}: {row.error}")
                 yield row
         case {"errorMessages": [message, *_]} | {"error": True, "message": message}:
             yield BadRow(line, None, f"this is a tracker's error, not a report: {message!r:.200}")
         case _:
-            yield _row(value, line)
+            yield _row(value, line, reading)
 
 
-def _row(item: Any, line: int, from_bugzilla: bool = False) -> Row | BadRow:
+def _row(item: Any, line: int, reading: Reading, from_bugzilla: bool = False) -> Row | BadRow:
     if not isinstance(item, dict):
         return BadRow(line, None, "expected a JSON object with an id and a summary")
+    read_date = partial(reading.date, line)
     if "fields" in item and "summary" not in item:
-        return row_or_bad(line, Fields(item).name("key"), lambda: ticket_from_jira(item))
+        return row_or_bad(
+            line, Fields(item).name("key"), lambda: in_english(ticket_from_jira(item, read_date))
+        )
     if from_bugzilla or ("creation_time" in item and "creator" in item):
-        return row_or_bad(line, Fields(item).name("id"), lambda: ticket_from_bugzilla(item))
+        return row_or_bad(
+            line, Fields(item).name("id"), lambda: ticket_from_bugzilla(item, read_date)
+        )
     values = {key.strip().lower(): value for key, value in item.items()} | item
+    for field, title in reading.choices:
+        if title.lower() in values:
+            values[_KEYS.get(field, field)] = values[title.lower()]
     fields = Fields(values)
     extra = {key: value for key, value in values.items() if key not in _REPORT_KEYS}
-    return row_or_bad(line, fields.name("id"), lambda: _plain_ticket(fields), extra=extra)
+    return row_or_bad(
+        line, fields.name("id"), lambda: _plain_ticket(fields, read_date), extra=extra
+    )
 
 
-def _plain_ticket(fields: Fields) -> Ticket:
+def _plain_ticket(fields: Fields, read_date: DateReader) -> Ticket:
     report = Report(
         id=fields.id("id"),
         summary=fields.summary(),
         description=fields.text("description") or "",
-        created=fields.date("created"),
+        created=fields.date("created", read_date),
         reported_type=(fields.text("reported_type") or "").strip() or None,
         revision=(fields.text("revision") or "").strip() or None,
     )
@@ -136,4 +159,7 @@ def _plain_ticket(fields: Fields) -> Ticket:
         is_open=fields.flag("is_open"),
         is_restricted=fields.flag("is_restricted"),
         resolution=fields.name("resolution"),
+        priority=fields.name("priority"),
+        severity=fields.name("severity"),
+        resolved=fields.date("resolved", read_date),
     )

@@ -1,13 +1,21 @@
 """What reading a file gives: one row per report, usable or not."""
 
+import logging
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any
 
 from bot.errors import InputError
+from bot.exports.dates import parse_date
 from bot.report import Report
 from bot.ticket import Ticket
+
+logger = logging.getLogger(__name__)
+
+ColumnChoices = tuple[tuple[str, str], ...]
+"""Pairs of a field and the title of a column that holds it."""
 
 _UNDECODED = re.compile("[\udc80-\udcff]")
 NOT_UTF8 = 'the text is not UTF-8; save the file as UTF-8 ("CSV UTF-8" in a spreadsheet)'
@@ -29,6 +37,26 @@ class BadRow:
     line: int
     id: str | None
     error: str
+
+
+@dataclass(slots=True)
+class Reading:
+    """What holds for one whole file."""
+
+    name: str
+    choices: ColumnChoices = ()
+    day_first: bool | None = None
+    _has_warned: bool = False
+
+    def date(self, line: int, text: str) -> datetime | None:
+        """Spreadsheets and locales respell dates, and a report is of use without one."""
+        try:
+            return parse_date(text, self.day_first)
+        except InputError as error:
+            if not self._has_warned:
+                logger.warning("%s, line %d: %s. Such dates are ignored.", self.name, line, error)
+            self._has_warned = True
+            return None
 
 
 def row_or_bad(

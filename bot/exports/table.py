@@ -1,136 +1,224 @@
-"""CSV, whatever its separator, and wherever its header is."""
+"""Reports from a table's records, whether they came from CSV, HTML or a workbook."""
 
-import csv
-import io
 import logging
-from collections.abc import Iterable, Iterator
-from datetime import datetime
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from functools import partial
-from itertools import islice
-from operator import methodcaller
+from itertools import count, islice
 from typing import NamedTuple
 
 from bot.errors import InputError
-from bot.exports.columns import Cells, Columns
-from bot.exports.dates import infer_day_first, parse_date
-from bot.exports.rows import NOT_UTF8, BadRow, Row, has_undecoded_bytes, row_or_bad
-from bot.exports.source import within_limit
+from bot.exports.columns import DATES, Cells, Columns
+from bot.exports.dates import infer_day_first
+from bot.exports.rows import (
+    NOT_UTF8,
+    BadRow,
+    ColumnChoices,
+    Reading,
+    Row,
+    has_undecoded_bytes,
+    row_or_bad,
+)
 
 logger = logging.getLogger(__name__)
 
-_SEPARATORS = ",;\t|"
-_HEADER_WITHIN_LINES = 50
-_HEADER_WITHIN_CHARACTERS = 1_000_000
-_MAX_OPEN_QUOTES = 100
-_LARGEST_FIELD_LIMIT = 2**31 - 1
-# A table is held as bytes: one emoji would make a string take four for each character.
-_CODEC = ("utf-8", "surrogateescape")
+HEADER_WITHIN_RECORDS = 50
+
+_JIRA_KEY = re.compile(r"[A-Z][A-Z0-9_]*+-\d++")
+# In any language: "Generated at Tue Mar 05 09:12:44 UTC 2024 by A User using Jira 9.12.2#9120002."
+_FOOTER = re.compile(r"(?=.*\d:\d\d:\d\d).*\bjira\b.{0,40}?\d\.\d", re.I | re.S | re.A)
+_LONGEST_FOOTER = 400
+_LONG_CHARACTERS = 40
+_LONG_TEXT = re.compile(
+    r"(?=[\W\d]*+\w)(?:(?:\S*+\s++){8}|.*+\n)|[^\u3040-\ud7af]*+[\u3040-\ud7af]{10}"
+)
+_ABOUT_OTHER_THINGS = re.compile(r"project|parent|epic|sprint|development", re.I)
 
 
-class Header(NamedTuple):
-    lines_above: int
-    separator: str
-    columns: Columns
-
-
-class _Record(NamedTuple):
+class Record(NamedTuple):
     line: int
     values: list[str]
 
 
-def find_header(text: str) -> Header | None:
-    """The early line that names the most known columns, a summary among them."""
-    csv.field_size_limit(_LARGEST_FIELD_LIMIT)
-    lines = text[:_HEADER_WITHIN_CHARACTERS].split("\n", _HEADER_WITHIN_LINES)
-    candidates = [
-        Header(number, separator, Columns(next(csv.reader([line], delimiter=separator))))
-        for number, line in enumerate(lines[:_HEADER_WITHIN_LINES])
-        for separator in _SEPARATORS
-    ]
-    headers = [header for header in candidates if header.columns.has("summary")]
-    # A data row may hold a cell "Title", so a later line wins only over a lone word.
-    first = next((h for h in headers if h.columns.known > 1), headers[0] if headers else None)
-    same_line = [header for header in headers if first and header.lines_above == first.lines_above]
-    return max(same_line, key=lambda header: header.columns.known, default=None)
+@dataclass(frozen=True, slots=True)
+class Table:
+    columns: Columns
+    records: Callable[[], Iterable[Record | BadRow]]
+    """Those below the header. They are read twice."""
 
 
-def read_table(
-    blocks: Iterable[str], header: Header, start: int, name: str
+def find_header(records: Iterable[Record], choices: ColumnChoices) -> tuple[Record, Columns] | None:
+    """The record that names the most known columns, a summary among them."""
+    best: tuple[Record, Columns] | None = None
+    is_in_table = False
+    for record in records:
+        columns = Columns(record.values, choices)
+        # Below a header that is not understood, a lone "Title" is some report's cell.
+        least = best[1].known if best else int(is_in_table)
+        if columns.has("summary") and not columns.missing and columns.known > least:
+            best = record, columns
+        is_in_table |= len(_filled(record.values)) > 2
+    return best
+
+
+def no_header(records: Iterable[Record], choices: ColumnChoices) -> InputError:
+    """Says what the likely header lacks."""
+    rows = [_filled(record.values) for record in records]
+    widest = max(map(len, rows), default=0)
+    titles = next((row for row in rows if len(row) * 2 > widest), [])
+    if has_undecoded_bytes("".join(titles)):
+        return InputError(NOT_UTF8)
+    seen = ", ".join(f"{title:.40}" for title in titles[:15])
+    if missing := Columns(titles, choices).missing:
+        return InputError(f"it has no column named {missing[0]!r}; its columns are {seen!r}")
+    return InputError(
+        f"it has no column named Summary or Title among {seen!r}; "
+        "name the one that holds each report's title with --column summary=TITLE"
+    )
+
+
+def read_grids(
+    grids: Mapping[str, list[Record]], reading: Reading, *, warns_of_others: bool = False
 ) -> Iterator[Row | BadRow]:
-    """Reads the table twice: its last row may be the one that shows the order in its dates."""
-    content = io.BytesIO()
-    content.writelines(block.encode(*_CODEC) for block in within_limit(blocks, "a table"))
-    columns = header.columns
-    readable = (each for each in _records(content, header, start) if isinstance(each, _Record))
-    dates = _Dates(name, (Cells(columns, record.values) for record in readable))
-    for number, record in enumerate(_records(content, header, start), 1):
-        yield record if isinstance(record, BadRow) else _row(record, number, columns, dates)
+    """A workbook's sheets or a page's tables, by name. Those without a header are left out."""
+    tables = {}
+    for name, records in grids.items():
+        if found := find_header(records[:HEADER_WITHIN_RECORDS], reading.choices):
+            below = records[records.index(found[0]) + 1 :]
+            tables[name] = Table(found[1], below.copy)
+    if not tables and any(grids.values()):
+        raise no_header(max(grids.values(), key=len)[:HEADER_WITHIN_RECORDS], reading.choices)
+    # Beside a real list, a lone "Summary" is the heading of some overview.
+    tables = {name: table for name, table in tables.items() if table.columns.known > 1} or tables
+    for name, records in grids.items():
+        if warns_of_others and records and name not in tables:
+            logger.warning("%s: %s is not read: it has no list of reports.", reading.name, name)
+    return read_tables(tables.values(), reading)
 
 
-def _records(content: io.BytesIO, header: Header, start: int) -> Iterator[_Record | BadRow]:
-    size = content.seek(0, io.SEEK_END)
-    content.seek(0)
-    line = start + len(list(islice(content, header.lines_above + 1)))
-    open_quotes = 0
-    while content.tell() < size:
-        values, length = _split_record(content, header.separator)
-        if values is None:
-            # Each may have been read to the end of the file, so their number is limited.
-            if (open_quotes := open_quotes + 1) > _MAX_OPEN_QUOTES:
-                raise InputError(f"by line {line}, {open_quotes} rows have a misplaced quote")
-            yield BadRow(line, None, "a quote is misplaced or left open")
-        elif any(map(str.strip, values)) and not header.columns.is_repeated_in(values):
-            yield _Record(line, values)
-        line += length
+def read_tables(tables: Iterable[Table], reading: Reading) -> Iterator[Row | BadRow]:
+    numbers = count(1)
+    for table in tables:
+        _find_keys(table)
+        _survey(table, reading)
+        columns, extra = table.columns, table.columns.extra()
+        for report, number in zip(_reports(table), numbers, strict=False):
+            if isinstance(report, BadRow):
+                yield report
+                continue
+            line, cells = report
+            if cells.columns is not columns:
+                columns, extra = cells.columns, cells.columns.extra()
+            yield _row(line, cells, number, extra, reading)
 
 
-def _split_record(content: io.BytesIO, separator: str) -> tuple[list[str] | None, int]:
-    """The cells of the next record, and the number of its lines."""
-    position, lines = content.tell(), map(methodcaller("decode", *_CODEC), content)
-    # Strict, or a quote left open would silently swallow the rows below it.
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    try:
-        return next(reader), reader.line_num
-    except csv.Error:
-        # In a typed row such as `7,"Save" does nothing`, the quotes are part of the text.
-        content.seek(position)
-        typed = next(lines).rstrip("\n").split(separator)
-        return None if any(cell.count('"') % 2 for cell in typed) else typed, 1
+def _filled(values: list[str]) -> list[str]:
+    return list(filter(str.strip, values))
 
 
-def _row(record: _Record, number: int, columns: Columns, dates: "_Dates") -> Row | BadRow:
-    cells = Cells(columns, record.values)
+def _reports(table: Table) -> Iterator[tuple[int, Cells] | BadRow]:
+    """Without empty rows, headers and footers, and with each report's further rows joined to it."""
+    columns = table.columns
+    held: tuple[int, Cells] | BadRow | None = None
+    for record in table.records():
+        report: tuple[int, Cells] | BadRow
+        if isinstance(record, BadRow):
+            report = record
+        elif _is_no_report(record.values):
+            continue
+        elif again := columns.repeated_in(record.values):
+            columns = again
+            continue
+        else:
+            report = record.line, Cells(columns, record.values)
+            if isinstance(held, tuple) and _goes_on(report[1], held[1]):
+                held = held[0], _joined(held[1], report[1])
+                continue
+        if held:
+            yield held
+        held = report
+    if held:
+        yield held
+
+
+def _is_no_report(values: list[str]) -> bool:
+    filled = list(islice(filter(str.strip, values), 2))
+    if len(filled) == 1 and len(filled[0]) <= _LONGEST_FOOTER:
+        return bool(_FOOTER.match(filled[0]))
+    return not filled
+
+
+def _goes_on(cells: Cells, above: Cells) -> bool:
+    """Testers give each step a row of its own, with the id and the title in the first only."""
+    columns = cells.columns
+    if not columns.sections or columns is not above.columns:
+        return False
+    if cells.one("summary") or cells.key() or (cells.one("description") and not above.key()):
+        return False
+    return any(map(cells.at, columns.sections))
+
+
+def _joined(first: Cells, second: Cells) -> Cells:
+    width = max(len(first.values), len(second.values))
+    values = [first.at(at) or second.at(at) for at in range(width)]
+    for at in (*first.columns.sections, *first.columns.positions("description")):
+        if at < width and first.at(at) and second.at(at):
+            values[at] += f"\n{second.at(at)}"
+    return Cells(first.columns, values)
+
+
+def _find_keys(table: Table) -> None:
+    """Jira's title for its keys differs by language and version, but keys are plain to see."""
+    columns = table.columns
+    if columns.has("key") or columns.has("id"):
+        return
+    first = islice(_reports(table), HEADER_WITHIN_RECORDS)
+    rows = [report[1] for report in first if isinstance(report, tuple)]
+    for position in columns.unread():
+        keys = {cells.at(position) for cells in rows}
+        if len(keys) == len(rows) > 0 and all(map(_JIRA_KEY.fullmatch, keys)):
+            columns.assign("key", [position])
+            return
+
+
+def _survey(table: Table, reading: Reading) -> None:
+    """Any row may be the one that shows the order in the dates, or long text that is not read."""
+    columns = table.columns
+    watched = [at for at in columns.unread() if not _ABOUT_OTHER_THINGS.search(columns.titles[at])]
+    long: list[int] = []
+    dates = []
+    for record in table.records():
+        if isinstance(record, BadRow) or _is_no_report(values := record.values):
+            continue
+        dates += map(Cells(columns, values).one, DATES)
+        for at in [at for at in watched if at < len(values) and len(values[at]) > _LONG_CHARACTERS]:
+            if _LONG_TEXT.match(values[at].strip()):
+                watched.remove(at)
+                long.append(at)
+    reading.day_first = infer_day_first(filter(None, dates))
+    if titles := dict.fromkeys(columns.titles[at] or f"column {at + 1}" for at in sorted(long)):
+        logger.warning(
+            "%s: the text under %s is not read. To read a column, add --column description=TITLE.",
+            reading.name,
+            ", ".join(f"{title!r:.80}" for title in titles),
+        )
+
+
+def _row(
+    line: int, cells: Cells, number: int, extra: dict[str, int], reading: Reading
+) -> Row | BadRow:
+    columns, values = cells.columns, cells.values
     has_own_id = columns.has("key") or columns.has("id")
     key = cells.key() if has_own_id else str(number)
-    if has_undecoded_bytes("".join(record.values)):
-        return BadRow(record.line, key, NOT_UTF8)
-    if any(map(str.strip, record.values[columns.width :])):
+    if has_undecoded_bytes("".join(values)):
+        return BadRow(line, key, NOT_UTF8)
+    if _filled(values[len(columns.titles) :]):
         error = "there are more cells than columns; put text that holds the separator in quotes"
-        return BadRow(record.line, key, error)
+        return BadRow(line, key, error)
     if not key:
-        return BadRow(record.line, None, "the id is empty")
-    created, updated = (dates.read(cells.one(name), record.line) for name in _Dates.FIELDS)
-    read = partial(cells.ticket, key, created, updated)
-    return row_or_bad(record.line, key, read, extra=cells.extra(), has_own_id=has_own_id)
-
-
-class _Dates:
-    """A table's dates. Spreadsheets respell them, and a report is of use without one."""
-
-    FIELDS = ("created", "updated")
-
-    def __init__(self, name: str, rows: Iterable[Cells]) -> None:
-        self._name = name
-        self._day_first = infer_day_first(
-            cells.one(field) or "" for cells in rows for field in self.FIELDS
-        )
-        self._has_warned = False
-
-    def read(self, text: str | None, line: int) -> datetime | None:
-        try:
-            return parse_date(text or "", self._day_first)
-        except InputError as error:
-            if not self._has_warned:
-                logger.warning("%s, line %d: %s. Such dates are ignored.", self._name, line, error)
-            self._has_warned = True
-            return None
+        return BadRow(line, None, "the id is empty")
+    filled = ((name, at) for name, at in extra.items() if at < len(values) and values[at])
+    others = {name: value for name, at in filled if (value := cells.at(at))}
+    read = partial(cells.ticket, key, partial(reading.date, line))
+    return row_or_bad(line, key, read, extra=others, has_own_id=has_own_id)

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -12,9 +13,10 @@ from lxml.etree import _Element as Element
 from bot.errors import InputError
 from bot.exports.bugzilla import ticket_from_bugzilla
 from bot.exports.html_text import html_to_text
-from bot.exports.jira import ticket_from_jira
-from bot.exports.rows import BadRow, Row, row_or_bad
+from bot.exports.jira import ticket_from_jira, with_section
+from bot.exports.rows import BadRow, Reading, Row, row_or_bad
 from bot.exports.source import check_size
+from bot.exports.words import in_english, section_of
 
 logger = logging.getLogger(__name__)
 
@@ -23,7 +25,8 @@ _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _ESCAPED_CONTROL = re.compile(
     r"&#0*+(?:[1-8]?|1[124-9]|2\d|3[01]|x0*+(?:[1-8bcef]?|1[\da-f]));", re.I
 )
-_ROOT = re.compile(r"<(?:bugzilla|rss)\b")
+# A terminal's colour code goes whole, or its tail would stay in the text.
+_TERMINAL_CODE = re.compile(r"(?:\x1b|&#0*+27;|&#x0*+1[bB];)\[[\d;?]*+[A-Za-z]")
 _BUG_FIELDS = {
     "bug_id": "id",
     "short_desc": "summary",
@@ -33,24 +36,25 @@ _BUG_FIELDS = {
     "bug_severity": "severity",
     "bug_type": "type",
     "status_whiteboard": "whiteboard",
+    **{same: same for same in ("priority", "cf_last_resolved")},
     **{same: same for same in ("product", "component", "version", "assigned_to", "resolution")},
 }
 
 
 def read_xml(
-    head: str, blocks: Iterable[str], start: int, name: str, *, was_utf8: bool
+    head: str, blocks: Iterable[str], start: int, reading: Reading, *, was_utf8: bool
 ) -> Iterator[Row | BadRow]:
     """Streamed: an export with its attachments can be larger than the memory."""
-    if not _ROOT.search(head):
-        raise InputError("it is XML or HTML, but not a Bugzilla or Jira XML export")
     for element in _reports(chain([head.lstrip()], blocks), start, was_utf8):
         _refuse_entities(element)
         line = start - 1 + (element.sourceline or 1)  # type: ignore[operator]
         if error := element.get("error"):
             bug = element.findtext("bug_id")
-            logger.warning("%s, line %d: Bugzilla left out bug %r: %r", name, line, bug, error)
+            logger.warning(
+                "%s, line %d: Bugzilla left out bug %r: %r", reading.name, line, bug, error
+            )
         else:
-            yield _row(element, line)
+            yield _row(element, line, reading)
         element.clear()
 
 
@@ -80,6 +84,8 @@ def _reports(blocks: Iterable[str], start: int, was_utf8: bool) -> Iterator[Elem
 
 
 def _without_controls(text: str) -> bytes:
+    if "\x1b" in text or "&#" in text:
+        text = _TERMINAL_CODE.sub("", text)
     return _ESCAPED_CONTROL.sub("", _CONTROL.sub("", text)).encode(errors="surrogateescape")
 
 
@@ -90,12 +96,13 @@ def _refuse_entities(element: Element) -> None:
         raise InputError("it declares XML entities, which no tracker's export does")
 
 
-def _row(element: Element, line: int) -> Row | BadRow:
+def _row(element: Element, line: int, reading: Reading) -> Row | BadRow:
+    read_date = partial(reading.date, line)
     if element.tag == "bug":
         bug = _bug(element)
-        return row_or_bad(line, bug.get("id"), lambda: ticket_from_bugzilla(bug))
+        return row_or_bad(line, bug.get("id"), lambda: ticket_from_bugzilla(bug, read_date))
     issue = _issue(element)
-    return row_or_bad(line, issue["key"], lambda: ticket_from_jira(issue))
+    return row_or_bad(line, issue["key"], lambda: in_english(ticket_from_jira(issue, read_date)))
 
 
 def _bug(element: Element) -> dict[str, Any]:
@@ -120,16 +127,22 @@ def _bug(element: Element) -> dict[str, Any]:
 
 def _issue(item: Element) -> dict[str, Any]:
     fields: dict[str, Any] = {
-        **{same: item.findtext(same) for same in ("summary", "created", "updated")},
+        **{same: item.findtext(same) for same in ("summary", "created", "updated", "priority")},
         **{same: html_to_text(item.findtext(same)) for same in ("description", "environment")},
         **{role: _person(item, role) for role in ("reporter", "assignee")},
         "issuetype": item.findtext("type"),
         "project": {"key": _attribute(item, "project", "key")},
         "components": _texts(item, "component"),
         "versions": _texts(item, "version"),
+        "fixVersions": _texts(item, "fixVersion") or None,
+        "resolutiondate": item.findtext("resolved"),
         "labels": _texts(item, "labels/label"),
         "status": {"statusCategory": {"key": _attribute(item, "statusCategory", "key")}},
     }
+    for custom in item.iterfind("customfields/customfield"):
+        if heading := section_of(custom.findtext("customfieldname") or ""):
+            text = html_to_text("\n".join(_texts(custom, "*/customfieldvalue")))
+            fields["description"] = with_section(fields["description"], heading, text)
     if resolution := item.findtext("resolution"):
         fields["resolution"] = None if _attribute(item, "resolution", "id") == "-1" else resolution
     if item.find("security") is not None:

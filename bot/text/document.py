@@ -12,7 +12,9 @@ HEAD_CHARACTERS = 80_000
 TAIL_CHARACTERS = 20_000
 """Of a longer text, only the start and the end are read: a log's failure is usually last."""
 
-_TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*+m")
+_TERMINAL_CODE = re.compile(r"\x1b\[[\d;?]*+[A-Za-z]")
+# Trackers and logs drop the code's first byte, or spell it out.
+_MANGLED_COLOUR = re.compile(r"(?:[\ufffd␛←]|\^\[|#033|\\(?:u001[bB]|x1[bB]|033|e))?\[[\d;]++m")
 _UNREADABLE = re.compile("[\x00-\x08\x0e-\x1f\u200b\ufeff\ud800-\udfff]")
 _ESCAPED_TRACE = re.compile(r'(?:\\n|#012)(?:\\t|#011| {2,8}+)(?:at |File \\?"|/|from )|\\n#\d++ ')
 _ESCAPE = re.compile(r'\\[nrt"\\/]|#01[12]')
@@ -52,9 +54,12 @@ def _normalize(text: str) -> str:
     if len(text) > HEAD_CHARACTERS + TAIL_CHARACTERS:
         text = f"{text[:HEAD_CHARACTERS]}\n{text[-TAIL_CHARACTERS:]}"
     text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
+    text = _TERMINAL_CODE.sub("", text)
+    if "[0m" in text or "[39m" in text or "[00m" in text:
+        text = _MANGLED_COLOUR.sub("", text)
     if _ESCAPED_TRACE.search(text):
         text = "\n".join(map(_unescape_trace, text.split("\n")))
-    return _UNREADABLE.sub("", _TERMINAL_COLOUR.sub("", text))
+    return _UNREADABLE.sub("", text)
 
 
 def _unescape_trace(line: str) -> str:

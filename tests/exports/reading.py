@@ -2,17 +2,19 @@ import io
 import json
 
 from bot.exports import BadRow, Row, read_rows
+from bot.exports.columns import parse_choices
 
 
-def read(content):
+def read(content, *columns):
     """The rows of bytes, of text, or of a value written as indented JSON."""
     if not isinstance(content, str | bytes):
         content = json.dumps(content, indent=2)
-    return list(read_rows(io.BytesIO(content.encode() if isinstance(content, str) else content)))
+    stream = io.BytesIO(content.encode() if isinstance(content, str) else content)
+    return list(read_rows(stream, parse_choices(columns)))
 
 
-def tickets(content):
-    rows = read(content)
+def tickets(content, *columns):
+    rows = read(content, *columns)
     assert all(isinstance(row, Row) for row in rows), rows
     return [row.ticket for row in rows]
 

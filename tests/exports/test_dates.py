@@ -1,6 +1,7 @@
 from datetime import UTC, datetime
 
 import pytest
+from babel.dates import format_datetime
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -42,3 +43,36 @@ def test_an_ambiguous_date_needs_the_order_of_its_neighbours():
         parse_date("01-02-2024")
     assert parse_date("01-02-2024", infer_day_first(["13-02-2024", ""])).month == 2
     assert infer_day_first(["13/02/2024", "02/13/2024"]) is None
+
+
+@settings(derandomize=True, deadline=None, max_examples=500)
+@given(
+    st.datetimes(datetime(1990, 1, 1), datetime(2060, 1, 1), timezones=st.just(UTC)),  # noqa: DTZ001
+    st.sampled_from(["de", "fr", "es", "pt", "it", "nl", "pl", "cs", "sv", "ru", "ja", "ko", "zh"]),
+    st.sampled_from(
+        [
+            "dd/MMM/yy h:mm a",
+            "EEE, d MMM yyyy HH:mm:00 Z",
+            "d. MMMM yyyy HH:mm",
+            "yyyy/MM/dd a h:mm",
+        ]
+    ),
+)
+def test_a_date_in_any_of_jira_s_languages_gives_the_same_moment(moment, language, spelling):
+    text = format_datetime(moment, spelling, locale=language)
+    assert parse_date(text) == moment.replace(second=0, microsecond=0), text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(
+            "Mi, 6 Mrz 2024 16:12:00 +0100",
+            "mer., 6 mars 2024 11:42:00 -0330",
+            "06/三月/24 3:12 下午",
+        ),
+        *("6 de marzo de 2024 a las 15:12", "2024年3月6日 15:12", "2024. 3. 6. 오후 3:12"),
+    ],
+)
+def test_dates_as_java_and_spreadsheets_spell_them_in_other_languages_are_read(text):
+    assert parse_date(text) == datetime(2024, 3, 6, 15, 12, tzinfo=UTC)

@@ -58,7 +58,6 @@ def test_other_forms_give_the_same_tickets(content):
         (b'{"id": 1, "summary": " "}', "1", "summary is empty"),
         (b'{"summary": "x"}', None, '"id" is missing'),
         (b'{"id": 1, "summary": ["x"]}', "1", '"summary" must be text'),
-        (b'{"id": 1, "summary": "x", "created": "01/02/2024"}', "1", "day first or month first"),
         (b'{"id": 1, "summary": "caf\xe9"}', None, "not UTF-8"),
     ],
     ids=lambda value: str(value)[:24],
@@ -96,7 +95,7 @@ def test_an_empty_file_has_no_rows():
     [
         (None, "No such file"),
         (lzma.compress(GOOD.encode())[:-20], "ended before"),
-        (b"PK\x03\x04....", "save the sheet as CSV"),
+        (b"PK\x03\x04....", "no Excel workbook"),
         (b"name,age\nAda,36\n", "column named Summary"),
         (b'{\n "bugs": [\n  {"id": 1,,}\n ]\n}', "line 3 is not valid JSON"),
         (b"<html><body>Sign in</body></html>", "not a Bugzilla or Jira"),

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bot.errors import InputError
 from tests.exports.reading import outline, read, tickets
 
 ROWS = [
@@ -39,6 +40,11 @@ FORMS = {
     "two pages": table([*ROWS[:2], ROWS[0], ROWS[2]]),
     "formula guard": table().replace("-v", "'-v"),
     "decimal ids": table().replace("\n2,", "\n2.0,"),
+    "footer": table() + "Generated at Tue Mar 05 09:12:44 UTC 2024 by A using Jira 9.12.2#912.,,,",
+    "footer in german": table() + "Erstellt am Tue Mar 05 09:12:44 CET 2024 von A mit JIRA 7.1#7.",
+    "cover": "Title,Bug log,Date,May\n" + table(),
+    "pages of other widths": table(ROWS[:2]) + table([["Votes", *ROWS[0]], ["0", *ROWS[2]]]),
+    "wrapped title": table([["Bug\nID", "Title (short)", *ROWS[0][2:]], *ROWS[1:]]),
     "day first": dated("31/01/2024", "01/02/2024"),
     "month first": dated("1/31/24", "2/1/24"),
     "day numbers": dated("45322", "45323"),
@@ -104,3 +110,77 @@ _TEXT = st.text(st.sampled_from('ab ,;|\t\n"é😀{<')).map(lambda text: f"x{tex
 def test_any_text_survives_a_table(texts, separator):
     content = table([("summary", "description"), *texts], delimiter=separator)
     assert [(t.report.summary, t.report.description) for t in tickets(content)] == texts
+
+
+LONG = "After a day of use the pool has no sockets left to give out"
+
+
+@pytest.mark.parametrize(
+    "titles",
+    [
+        "Résumé,Clé de ticket,Type de ticket,Résolution,Niveau de sécurité\n"
+        "Hangs,A-1,Bogue,Corrigé,x",
+        "Тема,Ключ проблемы,Тип задачи,Решение,Уровень безопасности\nHangs,A-1,Баг,Исправлено,x",
+        "要約,課題キー,課題タイプ,解決状況,セキュリティ レベル\nHangs,A-1,バグ,修正済み,x",
+        "Resumo,Some new word for key,Tipo de item,Resolução,Nível de Segurança\n"
+        "Hangs,A-1,Erro,Corrigido,x",
+    ],
+)
+def test_titles_types_and_resolutions_are_read_in_other_languages(titles):
+    [ticket] = tickets(titles)
+    assert (ticket.key, ticket.report.reported_type) == ("A-1", "Bug")
+    assert (ticket.resolution, ticket.is_restricted) == ("Fixed", True)
+
+
+@pytest.mark.parametrize("cell", ['"Hello\nSummary\nTitle,ID\nbye"', "Title"])
+@pytest.mark.parametrize("separator", ",;")
+def test_a_report_s_text_is_never_taken_for_the_header(cell, separator):
+    content = separator.join(
+        ["Mada", "Namba", "Maelezo\nHangs", "A-1", f"{cell}\nSlow", "A-2", "x"]
+    )
+    with pytest.raises(InputError, match=r"Mada, Namba, Maelezo.*--column summary=TITLE"):
+        read(content)
+    assert [ticket.key for ticket in tickets(content, "summary=mada")] == ["A-1", "A-2"]
+
+
+def test_a_tester_s_columns_and_further_rows_make_one_description():
+    first, second = tickets(
+        "Bug #,Title,Steps,Expected,Custom field (Actual Result),Severity\n"
+        "1,Hangs,Open,,,High\n,,Pay,A receipt,Nothing,High\n2,Slow,Wait,,,\n"
+    )
+    assert first.report.description == (
+        "Steps to reproduce:\nOpen\nPay\n\nExpected results:\nA receipt\n\nActual results:\nNothing"
+    )
+    assert (first.severity, second.key) == ("High", "2")
+
+
+def test_beside_steps_a_description_stands_in_for_a_missing_title():
+    assert tickets("ID,Description,Steps\n1,Hangs,Pay")[0].report.summary == "Hangs"
+
+
+def test_long_text_that_is_not_read_is_named_once_and_can_be_added(caplog):
+    content = table([["Title", "Body", "Owner", "Story"], ["Hangs", "Often", "Ada", LONG]] * 2)
+    assert tickets(content)[0].report.description == "Often"
+    [message] = caplog.messages
+    assert "under 'Story' is not read" in message
+    caplog.clear()
+    assert tickets(content, "description=Story")[0].report.description == f"Often\n\n{LONG}"
+    assert not caplog.messages
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["Key,Title,Problem,Ref\nA-1,Mr,Hangs,7", {"title": "Mr", "Problem": "Hangs", "ref": 7}],
+)
+def test_a_chosen_column_wins_over_a_known_one(content):
+    [ticket] = tickets(content, "summary=Problem", "id=Ref")
+    assert (ticket.key, ticket.report.summary) == ("7", "Hangs")
+
+
+@pytest.mark.parametrize(
+    ("choice", "cause"),
+    [("summary=Tilte", "no column named 'Tilte'.*ID, Title"), ("sumary=Title", "not FIELD=TITLE")],
+)
+def test_a_mistyped_choice_is_refused(choice, cause):
+    with pytest.raises(InputError, match=cause):
+        read(table(), choice)

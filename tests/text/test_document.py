@@ -137,3 +137,10 @@ def test_an_escaped_name_is_read_whole_and_a_windows_path_is_kept(text, prose):
 def test_an_escaped_name_in_a_trace_is_read_whole():
     (frame,) = read_document(r'File "/srv/my\_cart.py", line 2, in add\_tax').frames
     assert (frame.path, frame.function) == ("/srv/my_cart.py", "add_tax")
+
+
+@pytest.mark.parametrize("escape", ["\x1b", "", "\ufffd", "^[", r"\u001b"])
+def test_colour_codes_go_whole_whatever_became_of_their_first_byte(escape):
+    trace = 'File <35m"/opt/sieve.py"<0m, line <35m2<0m, in <1;35mmesh<0m'
+    (frame,) = read_document(trace.replace("<", f"{escape}[")).frames
+    assert (frame.path, frame.line, frame.function) == ("/opt/sieve.py", 2, "mesh")

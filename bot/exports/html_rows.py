@@ -1,0 +1,125 @@
+"""Jira's HTML exports, which it also names .xls or .doc, and any other page with a table."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from lxml import etree
+
+from bot.errors import InputError
+from bot.exports.html_text import element_to_text
+from bot.exports.rows import NOT_UTF8, BadRow, Reading, Row, has_undecoded_bytes
+from bot.exports.source import within_limit
+from bot.exports.table import Record, read_grids
+from bot.exports.words import field_of, is_blank, plain, section_of
+
+_HEADING = re.compile(r"\[([A-Z]\w*+-\d++)\]\s*+(.*)", re.S)
+_STAMP = re.compile(r"([^\d:]++):\s*+(\d\S*+)")
+_MOST_SPANNED_COLUMNS = 1000
+_LISTS = ("components", "versions", "fixVersions")
+
+
+def read_html(blocks: Iterable[str], start: int, reading: Reading) -> Iterator[Row | BadRow]:
+    text = "".join(within_limit(blocks, "a table"))
+    if has_undecoded_bytes(text):
+        raise InputError(NOT_UTF8)
+    page: Any = etree.fromstring(text.encode(), etree.HTMLParser(encoding="utf-8", huge_tree=True))
+    if page is None or page.find(".//tr") is None:
+        raise InputError("it is XML or HTML, but not a Bugzilla or Jira export, and has no table")
+    grids = _issue_details(page, start) or _tables(page, start, reading)
+    if is_cut_off := text.rfind("<tr") > text.rfind("</table"):
+        grids[-1].pop()
+    yield from read_grids({f"table {n}": grid for n, grid in enumerate(grids, 1)}, reading)
+    if is_cut_off:
+        raise InputError("it breaks off inside a table; export it again")
+
+
+def _tables(page: Any, start: int, reading: Reading) -> list[list[Record]]:
+    if issues := page.xpath("//table[@id='issuetable']"):
+        return [[_issue(row, start, reading) for row in _rows(table)] for table in issues]
+    return [
+        [Record(start - 1 + row.sourceline, _spread_cells(row)) for row in _rows(table)]
+        for table in page.xpath("//table[not(ancestor::table)]")
+    ]
+
+
+def _rows(table: Any) -> Any:
+    """Without those of a table in a description."""
+    return table.xpath("tr | */tr")
+
+
+def _spread_cells(row: Any) -> list[str]:
+    values = []
+    for cell in row.iterchildren("td", "th"):
+        span = cell.get("colspan", "")[:4]
+        width = min(int(span), _MOST_SPANNED_COLUMNS) if span.isdecimal() else 1
+        values += [element_to_text(cell), *[""] * (width - 1)]
+    return values
+
+
+def _issue(row: Any, start: int, reading: Reading) -> Record:
+    """A row of Jira's list, with the id and the project's key that only its attributes give."""
+    if titles := row.findall("th"):
+        values = ["Issue id", "Project key", *(_title(cell, reading) for cell in titles)]
+    else:
+        project = row.get("data-issuekey", "").rpartition("-")[0]
+        values = [row.get("rel", ""), project, *map(_value, row.iterchildren("td"))]
+    return Record(start - 1 + row.sourceline, values)
+
+
+def _title(cell: Any, reading: Reading) -> str:
+    """Jira gives each field's id, which is the same in every language."""
+    title, field = element_to_text(cell), cell.get("data-id", "")
+    is_chosen = any(plain(title) == plain(chosen) for _, chosen in reading.choices)
+    return field if field_of(field) and not is_chosen else title
+
+
+def _value(cell: Any) -> str:
+    field = cell.get("class")
+    if len(cell):
+        if field in ("resolution", "assignee", "reporter") and cell.find("em") is not None:
+            return ""  # "Unresolved" or "Unassigned"
+        if field in ("created", "updated", "resolutiondate") and (
+            moment := cell.xpath("string(.//time/@datetime)")
+        ):
+            return str(moment)
+        if field in ("issuetype", "priority") and (icon := cell.xpath("string(.//img/@alt)")):
+            return str(icon)
+        if field == "summary":
+            for parent_key in cell.xpath(".//*[contains(@class, 'parentIssue')]"):
+                parent_key.clear(keep_tail=True)
+    text = element_to_text(cell)
+    return text.replace(",", ";") if field in _LISTS else text
+
+
+def _issue_details(page: Any, start: int) -> list[list[Record]]:
+    """Jira's printable and Word exports give each issue a heading, and its fields in pairs."""
+    issues: list[tuple[int, dict[str, str]]] = []
+    for element in page.xpath(
+        "//h3[@class='formtitle'] | //td[@id='descriptionArea']"
+        " | //td[b][not(ancestor::td)][not(ancestor::tr[starts-with(@id, 'comment-')])]"
+    ):
+        if element.tag == "h3":
+            if fields := _heading_fields(element):
+                issues.append((start - 1 + element.sourceline, fields))
+        elif issues and element.get("id") == "descriptionArea":
+            issues[-1][1]["Description"] = element_to_text(element)
+        elif issues and (cell := element.getnext()) is not None:
+            title, value = element_to_text(element).rstrip(": "), element_to_text(cell)
+            field = (field_of(title) or [None])[0]
+            if (field or section_of(title)) and value:
+                value = value.replace(",", ";") if field in ("component", "version") else value
+                issues[-1][1].setdefault(title, "" if is_blank(value) else value)
+    titles = list(dict.fromkeys(title for _, fields in issues for title in fields))
+    records = [Record(line, [fields.get(title, "") for title in titles]) for line, fields in issues]
+    return [[Record(0, titles), *records]] if issues else []
+
+
+def _heading_fields(heading: Any) -> dict[str, str]:
+    stamps = _STAMP.findall(heading.xpath("string(span[@class='subText'])"))
+    etree.strip_elements(heading, "span", with_tail=False)
+    if not (match := _HEADING.search(element_to_text(heading))):
+        return {}
+    dates = dict(zip(("Created", "Updated"), (date for _, date in stamps), strict=False))
+    key, summary = match.groups()
+    return {"Key": key, "Summary": summary, "Project key": key.rpartition("-")[0], **dates}
