@@ -31,7 +31,7 @@ def hold_fetches(server):
     arrived, release = threading.Event(), threading.Event()
 
     def hold(request):
-        if b"command=fetch" in request.body:
+        if b"want " in request.body:
             arrived.set()
             release.wait(60)
 
@@ -60,7 +60,7 @@ def test_an_unchanged_server_is_not_asked_for_a_pack(project, server, repository
     refreshed(repository(url=server.url))
     server.requests.clear()
     refreshed(repository(url=server.url))
-    assert not [request for request in server.requests if b"command=fetch" in request.body]
+    assert not [request for request in server.requests if b"want " in request.body]
 
 
 def test_history_is_bounded_and_deepens_with_the_setting(project, server, repository):
