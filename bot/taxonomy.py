@@ -26,6 +26,13 @@ STAGES = (
     _below("nam_subtype", "what sets it off", "bug/mandel/nam", "tim", "env", "lag", "seq"),
 )
 LABELS = tuple(label for stage in STAGES for label in stage.classes)
+NONBUG_STAGE = _below(
+    "nonbug_kind", "request, question or chore", NONBUG, "request", "question", "chore"
+)
+"""It words a `nonbug`, and is no label."""
+MODEL_STAGES = (*STAGES, NONBUG_STAGE)
+CLASSES = (*LABELS, *NONBUG_STAGE.classes)
+"""All that a network tells apart."""
 NAMES = {
     "bug": "bug",
     "nonbug": "not-a-bug",

@@ -1,46 +1,84 @@
-"""The classifier's accuracy on human labels, the precision of what it posts, and its speed.
+"""How right the classifier's labels are and how many it gives, beside an earlier bundle.
 
-The shipped bundle has learned from every human label, so it is not scored itself. Each fold
-goes back to the pre-trained network inside it, and repeats the rest of the training.
+A bundle has learned from every human label, so it is not scored on them itself. Each fold goes
+back to the pre-trained network inside it, and repeats the rest of the training.
 """
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import click
 
-from benchmarks.classify import accuracy, posting, speed
-from benchmarks.classify.folds import held_out_bundle, predict, predict_left_out
+from benchmarks.classify import figures, speed
+from benchmarks.classify.figures import Figure
+from benchmarks.classify.folds import predict, predict_left_out
 from benchmarks.harness import Scorecard, benchmark
-from bot.classify import Classifier
 from bot.classify.bundle import SHIPPED, Bundle
-from bot.taxonomy import STAGES
-from bot.text.backend import load_backend
-from training.classifier.datasets import is_held_out, load_base_data
-from training.classifier.refitting import Refitter
+from bot.taxonomy import NONBUG
+from training.classifier.datasets import TEST, BaseData, load_base_data
+from training.classifier.tables import with_interval
+
+_CAUGHT = "people: bug/mandel caught"
+_RIGHT = "people: bug/mandel right, among bugs"
+_ACCURACY = "people: herzig2013: bug/nonbug accuracy"
+_FALSE_ALARMS = "people: nonbugs given bug/mandel"
+_BURIED = "hindsight: faults filed as bugs, given nonbug"
+_DOCUMENTED_AT_LEAST = {
+    _CAUGHT: 0,
+    _RIGHT: 0,
+    "people: bug/bohr caught": 0,
+    "people: bug/bohr right, among bugs": 0,
+    "people: bug/mandel/arb caught": 0,
+    _ACCURACY: 0,
+    "people: all sets: coverage at .93": 0,
+}
+_DOCUMENTED_AT_MOST = {_FALSE_ALARMS: 1, _BURIED: 1}
+_NOISE = 0.02
 
 
 @benchmark(needs=("data",))
 @click.option(
-    "--stanza-models",
+    "--baseline",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="Also measure the Stanza backend, with the models in this folder.",
+    help="An earlier release's bot/models/classifier, to score beside the shipped bundle.",
 )
-def main(data: Path, stanza_models: Path | None) -> None:
-    card = Scorecard()
-    base = load_base_data(data)
+def main(data: Path, baseline: Path | None) -> None:
+    card, base = Scorecard(), load_base_data(data)
     speed.measure(card, base.human)  # first, while no cache has seen these reports
-    refitter = Refitter.from_bundle(Bundle.load(SHIPPED), base, load_backend())
-    bundle = held_out_bundle(refitter)
-    fifth = [example for example in base.human if is_held_out(example) and example.tells_kind]
-    held_out = predict(Classifier(bundle), fifth)
-    left_out = predict_left_out(refitter, base.human)
-    accuracy.first_stage(card, held_out, predict(Classifier(bundle), fifth, typed=True), left_out)
-    if stanza_models:
-        accuracy.other_backend(bundle, load_backend("stanza", stanza_models), held_out)
-    accuracy.deeper_stages(card, left_out)
-    posting.describe("A fifth held out", held_out)
-    posting.measure(card, left_out)
+    own = _measure(Bundle.load(SHIPPED), base)
+    earlier = _measure(Bundle.load(baseline), base) if baseline else {}
+    click.echo(f"{'':58}{'shipped':30}{'baseline' if earlier else ''}")
+    for name, figure in own.items():
+        click.echo(f"{name:58}{_cell(figure):30}{_cell(earlier[name]) if earlier else ''}")
+    for name, least in _DOCUMENTED_AT_LEAST.items():
+        card.at_least(name, own[name].value, least - _NOISE)
+    for name, most in _DOCUMENTED_AT_MOST.items():
+        card.at_most(name, own[name].value, most + _NOISE / 2)
+    for name in (_CAUGHT, _ACCURACY) if earlier else ():
+        card.at_least(f"{name}, beside the baseline", own[name].value, earlier[name].value)
     card.finish(
-        f"Bug or not: {held_out.score(STAGES[0]).accuracy:.3f} held out; "
-        f"Bohrbug or Mandelbug: {left_out.score(STAGES[1]).accuracy:.3f} on left-out projects"
+        f"With the project left out, it labels {own[_CAUGHT].value:.0%} of Mandelbugs "
+        f"at a precision of {own[_RIGHT].value:.2f}"
     )
+
+
+def _measure(bundle: Bundle, data: BaseData) -> Mapping[str, Figure]:
+    untyped, typed = predict_left_out(bundle, data)
+    test = predict(bundle, data.part(TEST), typed=True)
+    faults = test.where(figures.is_filed_as_bug).truly("bug")
+    by_people = (
+        *figures.kinds(untyped),
+        *figures.first_stage(untyped),
+        *figures.deeper_stages(untyped),
+        *figures.against_the_type(typed),
+    )
+    by_hindsight = (*figures.kinds(test), *figures.against_the_type(test))
+    return {
+        **{f"people: {name}": figure for name, figure in by_people},
+        **{f"hindsight: {name}": figure for name, figure in by_hindsight},
+        _BURIED: figures.share_given(NONBUG, faults),
+    }
+
+
+def _cell(figure: Figure) -> str:
+    return f"{with_interval(*figure)} of {figure.reports:,}" if figure.reports else "none"

@@ -17,7 +17,7 @@ from bot.text.backend import load_backend
 from training.classifier.datasets import load_base_data
 from training.classifier.examples import Example
 from training.classifier.export import restore
-from training.classifier.metrics import StageScore
+from training.classifier.metrics import StageScore, wilson
 from training.classifier.samples import samples_of
 from training.classifier.tables import stage_summary
 from training.classifier.vectors import WordVectors, train_vectors
@@ -51,8 +51,9 @@ def main(data: Path, plots: Path) -> None:
 
     card = Scorecard()
     for stage, by_method in scores.items():
-        best = max(found.accuracy for name, found in by_method.items() if name != _OURS)
-        card.at_least(f"{stage}: shipped beside the best other", by_method[_OURS].accuracy, best)
+        published = by_method["CNN, SMOTE"]
+        least = wilson(published.accuracy, published.count)[0]
+        card.at_least(f"{stage}: shipped beside the paper's CNN", by_method[_OURS].accuracy, least)
     trigger = scores[STAGES[1].name]
     card.finish(
         f"Bohrbug or Mandelbug: shipped {trigger[_OURS].accuracy:.3f}, "

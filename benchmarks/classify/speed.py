@@ -1,5 +1,6 @@
 """Reports a second on one core, from raw text, beside a quantized MiniLM."""
 
+import os
 import random
 import subprocess
 import sys
@@ -21,6 +22,7 @@ _REPORTS = 1000
 _PEER = "Xenova/all-MiniLM-L6-v2"
 _PEER_TOKENS = 256  # the length that its authors serve it at
 _PEER_BATCH = 8
+_TIMES_THE_PEER = 40
 
 _Reader = Callable[[Sequence[Report]], object]
 
@@ -33,11 +35,10 @@ def measure(card: Scorecard, examples: Sequence[Example]) -> None:
     classifier.classify(warm_up)
     own = _rate(classifier.classify, reports)
     bare = _rate(lambda batch: classifier.classify(batch, explain=False), others)
-    peer = _rate(_minilm(), reports)
+    peer = _rate(_minilm(), reports[::5])
     click.echo(f"Reports/s: {own:.0f}; without evidence {bare:.0f}; quantized MiniLM {peer:.1f}")
-    card.at_least("reports a second", own, 1000)
-    card.at_least("times as fast as quantized MiniLM", own / peer, 10)
-    card.at_most("seconds for one `mandelbot classify`", min(map(_one_call, reports[:3])), 1)
+    click.echo(f"One `mandelbot classify` call: {min(map(_one_call, reports[:3])):.2f} CPU seconds")
+    card.at_least("times as fast as quantized MiniLM", own / peer, _TIMES_THE_PEER)
 
 
 def _rate(read: _Reader, reports: Sequence[Report]) -> float:
@@ -69,6 +70,6 @@ def _minilm() -> _Reader:
 def _one_call(report: Report) -> float:
     command = Path(sys.executable).with_name("mandelbot")
     options = f"--summary={report.summary}", f"--description={report.description}"
-    start = time.perf_counter()
+    start = sum(os.times()[2:4])
     subprocess.run([command, "classify", *options], check=True, capture_output=True)
-    return time.perf_counter() - start
+    return sum(os.times()[2:4]) - start

@@ -12,9 +12,11 @@ from bot.classify.thresholds import CurvePoint
 from bot.classify.vocabulary import Vocabulary
 from bot.errors import InputError
 from bot.files import replacing
+from bot.taxonomy import CLASSES, LABELS
 
 SHIPPED = Path(__file__).parents[1] / "models" / "classifier"
-FORMAT = 2
+FORMAT = 3
+WHOLE_PATH_FORMAT = 2
 MANIFEST = "manifest.json"
 GRAPH = "cascade.onnx"
 VOCABULARY = "vocabulary.tsv"
@@ -29,6 +31,9 @@ class Manifest:
     """How many reports of each kind it learned from."""
     metrics: dict[str, float]
     curves: dict[str, list[CurvePoint]]
+    classes: tuple[str, ...] = CLASSES
+    """What each column of the graph's probabilities stands for."""
+    format: int = FORMAT
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,10 +45,11 @@ class Bundle:
     def load(cls, folder: Path) -> Self:
         try:
             fields = json.loads((folder / MANIFEST).read_bytes())
-            if (found := fields.pop("format")) != FORMAT:
+            if (found := fields["format"]) not in (WHOLE_PATH_FORMAT, FORMAT):
                 raise InputError(
                     f"The bundle in {folder} has format {found}, and this version of Mandelbot "
-                    f"reads format {FORMAT}. Train it again with `mandelbot train`."
+                    f"reads formats {WHOLE_PATH_FORMAT} and {FORMAT}. "
+                    "Train it again with `mandelbot train`."
                 )
             checksums = fields.pop("checksums")
             names = {GRAPH, VOCABULARY, *checksums}
@@ -74,7 +80,9 @@ class Bundle:
 
     def _manifest_json(self) -> bytes:
         checksums = {name: sha256(self.files[name]).hexdigest() for name in sorted(self.files)}
-        fields = {"format": FORMAT, "checksums": checksums, **asdict(self.manifest)}
+        fields = {"format": None, "checksums": checksums, **asdict(self.manifest)}
+        if self.manifest.format == WHOLE_PATH_FORMAT:  # databases know a bundle by its checksum
+            del fields["classes"]
         lines = (f" {json.dumps(name)}: {json.dumps(value)}" for name, value in fields.items())
         return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
 
@@ -92,4 +100,8 @@ def _manifest(fields: dict[str, Any]) -> Manifest:
         for label, curve in fields["curves"].items()
     }
     backends = list(map(str, fields["backends"]))
-    return Manifest(fields["recipe"], backends, {**fields["data"]}, {**fields["metrics"]}, curves)
+    classes = LABELS if fields["format"] == WHOLE_PATH_FORMAT else tuple(fields["classes"])
+    if sorted(classes) not in (sorted(LABELS), sorted(CLASSES)) or set(curves) - set(classes):
+        raise ValueError(f"its classes are not {', '.join(CLASSES)}")
+    data, metrics = {**fields["data"]}, {**fields["metrics"]}
+    return Manifest(fields["recipe"], backends, data, metrics, curves, classes, fields["format"])

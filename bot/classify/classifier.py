@@ -6,16 +6,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from bot.classify.bundle import GRAPH, SHIPPED, Bundle
-from bot.classify.evidence import Explainer
-from bot.classify.inputs import batches_by_length, encode, graph_inputs
+from bot.classify.bundle import GRAPH, SHIPPED, WHOLE_PATH_FORMAT, Bundle
+from bot.classify.evidence import phrases_behind
+from bot.classify.inputs import FiledAs, batches_by_length, encode, graph_inputs
 from bot.classify.report_words import Words, read_words
-from bot.classify.thresholds import choose_label, thresholds_for
+from bot.classify.thresholds import Rule, WholePathRule, thresholds_for
 from bot.classify.vocabulary import Vocabulary
 from bot.errors import InputError
 from bot.onnx_session import open_session
 from bot.report import Report
-from bot.taxonomy import LABELS, lineage
+from bot.taxonomy import LABELS, NONBUG, lineage
 from bot.text.backend import TextBackend, load_backend
 from bot.text.words import LINKING_WORDS, word_set
 from bot.verdict import Classification
@@ -24,7 +24,6 @@ _BATCH = 16
 _FEWEST_KNOWN_WORDS = 3
 _SMALLEST_KNOWN_SHARE = 0.5
 _SAY_NOTHING = LINKING_WORDS | word_set("? hello help hi now please thank urgent")
-_PATH_COLUMNS = {label: [LABELS.index(step) for step in lineage(label)] for label in LABELS}
 
 
 class Classifier:
@@ -47,7 +46,10 @@ class Classifier:
                 f"The bundle was not validated with the text backend '{self._backend.name}'. "
                 f"Use {' or '.join(validated)}, or another bundle."
             )
-        self._thresholds = thresholds_for(self._bundle.manifest.curves, precision)
+        thresholds = thresholds_for(self._bundle.manifest.curves, precision)
+        is_old = self._bundle.manifest.format == WHOLE_PATH_FORMAT
+        self._rule = WholePathRule(thresholds, precision) if is_old else Rule(thresholds)
+        self._classes = self._bundle.manifest.classes
         self._vocabulary = self._bundle.vocabulary()
 
     @cached_property
@@ -66,27 +68,27 @@ class Classifier:
             for at, probabilities, *pushes in zip(
                 batch, *self._session.run(None, inputs), strict=True
             ):
-                result = self._decide(words[at], probabilities.tolist())
+                result = self._decide(words[at], encoded[at].filed_as, probabilities.tolist())
                 if explain and result.label:
-                    towards = (part[:, _PATH_COLUMNS[result.label]].sum(1) for part in pushes)
-                    phrases = self._explainer.phrases(reports[at], words[at], *towards)
+                    path = [self._classes.index(step) for step in lineage(result.label)]
+                    towards = (part[:, path].sum(1) for part in pushes)
+                    phrases = phrases_behind(reports[at], words[at], *towards)
                     result = replace(result, evidence=phrases)
                 results[at] = result
         return [results[at] for at in range(len(reports))]
 
-    def _decide(self, words: Words, row: Sequence[float]) -> Classification:
-        probabilities = dict(zip(LABELS, row, strict=True))
+    def _decide(self, words: Words, filed: FiledAs, row: Sequence[float]) -> Classification:
+        chances = dict(zip(self._classes, row, strict=True))
+        probabilities = {label: chances[label] for label in LABELS}
         if reason := why_unreadable(words, self._vocabulary):
             return Classification(None, probabilities, unread=reason)
-        return Classification(choose_label(probabilities, self._thresholds), probabilities)
+        label = self._rule.label(chances, filed)
+        kind = self._rule.nonbug_kind(chances) if label == NONBUG else None
+        return Classification(label, probabilities, nonbug_kind=kind)
 
     @cached_property
     def _session(self) -> Any:
         return open_session(self._bundle.files[GRAPH])
-
-    @cached_property
-    def _explainer(self) -> Explainer:
-        return Explainer()
 
 
 def why_unreadable(words: Words, vocabulary: Vocabulary) -> str | None:

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from itertools import chain, islice
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bot.classify.report_words import DESCRIPTION_CHARACTERS, SUMMARY_CHARACTERS, Words
 from bot.report import Report
-from bot.text.backend import load_backend
+from bot.text.builtin import chunk_lemmas
 from bot.text.words import LINKING_WORDS
 
 _PHRASES = 3
@@ -19,62 +19,66 @@ _REACH = 2  # the network sees this many words to each side
 _QUOTED = 4
 _LONGEST_WORD = 50
 _SHORT_CLAUSE = 14
-_CLAUSE_END = re.compile(r"[\n-\r\x1c-\x1e\x85\u2028\u2029]+|(?<=[.!?;]) +")
+_CLAUSE_END = re.compile(r"(?<=[.!?;]) +")
+_STEM = 3
+_MOST_CLAUSES = 40
 _EDGE_PUNCTUATION = " \t.,;:!?*_#-\"'`"
 
 
-class Explainer:
-    def __init__(self) -> None:
+def phrases_behind(
+    report: Report,
+    words: Words,
+    of_summary: NDArray[np.float32],
+    of_description: NDArray[np.float32],
+) -> tuple[str, ...]:
+    """The arrays say how far each of `words` pushed towards the label."""
+    parts = (
+        (report.summary[:SUMMARY_CHARACTERS], words.summary, of_summary),
+        (report.description[:DESCRIPTION_CHARACTERS], words.description, of_description),
+    )
+    peaks = [
+        (strength, text, lemmas, at)
+        for text, lemmas, pushes in parts
+        for strength, at in _peaks(pushes[: len(lemmas)])
+    ]
+    peaks.sort(key=lambda peak: -peak[0])
+    found: list[str] = []
+    floor = 0.0
+    for strength, text, lemmas, at in peaks[:_TRIES]:
+        if strength < floor or len(found) == _PHRASES:
+            break
+        phrase = _quote(text, lemmas, at)
+        if phrase and not any(_repeats(phrase, earlier) for earlier in found):
+            found.append(phrase)
+            floor = floor or strength * _SHARE_OF_STRONGEST
+    return tuple(found)
+
+
+def _quote(text: str, lemmas: Sequence[str], at: int) -> str | None:
+    """The words of `text` around the lemma, from a clause where it has the same neighbour."""
+    lemma = lemmas[at]
+    before, after = lemmas[max(at - 1, 0) : at], lemmas[at + 1 : at + 2]
+    for clause in _clauses_with(text, lemma):
         # Only the built-in backend is quick enough to take a report word by word.
-        backend = load_backend()
-        self._lemmas = lru_cache(maxsize=100_000)(lambda word: backend.lemmas([word])[0])
+        groups = [chunk_lemmas(w) if len(w) <= _LONGEST_WORD else () for w in clause.split()]
+        found = list(chain.from_iterable(groups))
+        if lemma not in found:
+            continue
+        owners = [owner for owner, group in enumerate(groups) for _ in group]
+        for place in (place for place, each in enumerate(found) if each == lemma):
+            neighbours = found[max(place - 1, 0) : place], found[place + 1 : place + 2]
+            if (before and neighbours[0] == before) or (after and neighbours[1] == after):
+                near = owners[max(place - _QUOTED, 0) : place + _QUOTED + 1]
+                return _span(clause, near[0], near[-1])
+    return None
 
-    def phrases(
-        self,
-        report: Report,
-        words: Words,
-        of_summary: NDArray[np.float32],
-        of_description: NDArray[np.float32],
-    ) -> tuple[str, ...]:
-        """The arrays say how far each of `words` pushed towards the label."""
-        parts = (
-            (report.summary[:SUMMARY_CHARACTERS], words.summary, of_summary),
-            (report.description[:DESCRIPTION_CHARACTERS], words.description, of_description),
-        )
-        peaks = [
-            (strength, text, lemmas, at)
-            for text, lemmas, pushes in parts
-            for strength, at in _peaks(pushes[: len(lemmas)])
-        ]
-        peaks.sort(key=lambda peak: -peak[0])
-        found: list[str] = []
-        floor = 0.0
-        for strength, text, lemmas, at in peaks[:_TRIES]:
-            if strength < floor or len(found) == _PHRASES:
-                break
-            phrase = self._quote(text, lemmas, at)
-            if phrase and not any(_repeats(phrase, earlier) for earlier in found):
-                found.append(phrase)
-                floor = floor or strength * _SHARE_OF_STRONGEST
-        return tuple(found)
 
-    def _quote(self, text: str, lemmas: Sequence[str], at: int) -> str | None:
-        """The words of `text` around the lemma, from a clause where it has the same neighbour."""
-        lemma = lemmas[at]
-        before, after = lemmas[max(at - 1, 0) : at], lemmas[at + 1 : at + 2]
-        for clause in _CLAUSE_END.split(text):
-            written = clause.split()
-            groups = [self._lemmas(word) if len(word) <= _LONGEST_WORD else [] for word in written]
-            found = [each for group in groups for each in group]
-            if lemma not in found:
-                continue
-            owners = [owner for owner, group in enumerate(groups) for _ in group]
-            for place in (place for place, each in enumerate(found) if each == lemma):
-                neighbours = found[max(place - 1, 0) : place], found[place + 1 : place + 2]
-                if (before and neighbours[0] == before) or (after and neighbours[1] == after):
-                    near = owners[max(place - _QUOTED, 0) : place + _QUOTED + 1]
-                    return _span(clause, near[0], near[-1])
-        return None
+def _clauses_with(text: str, lemma: str) -> Iterator[str]:
+    """Those that may hold a form of the lemma. Most forms start as their lemma does."""
+    stem = lemma[:_STEM]
+    lines = (line for line in text.splitlines() if stem in line.lower())
+    clauses = (part for line in lines for part in _CLAUSE_END.split(line) if stem in part.lower())
+    return islice(clauses, _MOST_CLAUSES)
 
 
 def _peaks(pushes: NDArray[np.float32]) -> Iterator[tuple[float, int]]:

@@ -1,17 +1,23 @@
 """A report as the words that the network reads. Training and serving both go through here."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from bot.classify.symptoms import affirmed, symptom_weight, telling_lines, telling_part
 from bot.report import Report
 from bot.text.backend import TextBackend
 from bot.text.document import Document, read_document
 from bot.text.language import is_english
+from bot.text.lines import kind_of
+from bot.text.templates import without_unchosen
 
 SUMMARY_CHARACTERS = 400
-DESCRIPTION_CHARACTERS = 4000
+DESCRIPTION_CHARACTERS = 65_536
+_READ_WHOLE = 4000
+_READ_BEYOND = 1500
 _SUMMARY_WORDS = 28
-_PROSE_WORDS = 112
+_PROSE_WORDS = 128
+_PROSE_LEMMAS = 160  # an identifier has several
 _LOG_WORDS = 16
 _HEADINGS = 12
 _CHARACTERS_PER_WORD = 9  # generous, since articles and numbers take up room as well
@@ -27,17 +33,17 @@ class Words:
 
 
 def read_words(reports: Sequence[Report], backend: TextBackend) -> list[Words]:
-    """Lemmas of the summary, and of the start of the description's prose and logs."""
-    summaries = [report.summary[:SUMMARY_CHARACTERS] for report in reports]
-    documents = [read_document(report.description[:DESCRIPTION_CHARACTERS]) for report in reports]
-    proses = [document.prose[: _PROSE_WORDS * _CHARACTERS_PER_WORD] for document in documents]
+    """Lemmas of the summary, the telling part of the description, and the start of its logs."""
+    summaries = [affirmed(report.summary[:SUMMARY_CHARACTERS]) for report in reports]
+    documents = [_read(report.description) for report in reports]
+    proses = [affirmed(telling_part(document.prose, _PROSE_WORDS)) for document in documents]
     logs = [document.logs[: _LOG_WORDS * _CHARACTERS_PER_WORD] for document in documents]
     lemmas = backend.lemmas([*summaries, *proses, *logs])
     count = len(reports)
     return [
         Words(
             lemmas[at][:_SUMMARY_WORDS],
-            lemmas[count + at][:_PROSE_WORDS]
+            lemmas[count + at][:_PROSE_LEMMAS]
             + _markers(documents[at])
             + lemmas[2 * count + at][:_LOG_WORDS],
             is_english(f"{summaries[at]}\n{proses[at]}"),
@@ -45,6 +51,18 @@ def read_words(reports: Sequence[Report], backend: TextBackend) -> list[Words]:
         )
         for at in range(count)
     ]
+
+
+def _read(description: str) -> Document:
+    """Sorting text into its kinds takes most of the time, so a long report's rest is sifted."""
+    text = without_unchosen(description[:DESCRIPTION_CHARACTERS])
+    document = read_document(text[:_READ_WHOLE])
+    # The overlap takes in the sentence that the cut falls into.
+    lines = telling_lines(text[_READ_WHOLE - 100 :]) if len(text) > _READ_WHOLE else ()
+    prose = (line for line in dict.fromkeys(lines) if kind_of(line.strip()) == "prose")
+    if rest := "\n".join(sorted(prose, key=symptom_weight, reverse=True))[:_READ_BEYOND]:
+        return replace(document, prose=f"{document.prose}\n{read_document(rest).prose}")
+    return document
 
 
 def _markers(document: Document) -> list[str]:

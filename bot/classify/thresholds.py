@@ -1,22 +1,36 @@
-"""From a target precision to a threshold for each class, and from probabilities to a label."""
+"""From a target precision to a threshold for each class, and from probabilities to a label.
+
+"Is it a fault?" and "of what kind?" are two questions. A kind is given when it is sure for a
+fault, and the report is not likely to be something else.
+"""
 
 import math
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, cast
 
+from bot.classify.inputs import FiledAs
 from bot.errors import InputError
-from bot.taxonomy import LABELS, NONBUG, STAGES
+from bot.taxonomy import CLASSES, MODEL_STAGES, NONBUG, NONBUG_STAGE, lineage
+from bot.verdict import NonbugKind
 
-# Together 0.92. A wrong "nonbug" costs more than a wrong "bug": it buries the report.
-_DEFAULT_PRECISION = dict.fromkeys(LABELS, 0.80) | {"bug": 0.90, NONBUG: 0.94}
-_CHILDREN = {stage.parent: stage.classes for stage in STAGES}
+Probabilities = Mapping[str, float]
+"""Of each class, given its parent."""
+
+# A wrong "nonbug" costs more than a wrong "bug": it buries the report.
+_DEFAULT_PRECISION = dict.fromkeys(CLASSES, 0.80) | {"bug": 0.90, NONBUG: 0.94}
+# Requests have no trigger, so nearly all of them would pass for Bohrbugs.
+_LEAST_CHANCE_OF_A_BUG = {"bug/bohr": 0.65, "bug/mandel": 0.4}
+_TO_CONTRADICT_THE_REPORTER = 0.97
+_CHILDREN = {stage.parent: stage.classes for stage in MODEL_STAGES}
+_CHORE = f"{NONBUG}/chore"
 
 
 class CurvePoint(NamedTuple):
     """How a class did on reports that the model had not seen, at one threshold."""
 
     threshold: float
-    """On the probability of the whole path."""
+    """On the class's `sureness`."""
     reports: int
     precision: float
     assured: float
@@ -30,23 +44,64 @@ def thresholds_for(
     if precision is not None and not 0.5 <= precision < 1:
         raise InputError(f"The target precision must be from 0.5 to below 1, not {precision:g}.")
     thresholds = {}
-    for label in LABELS:
+    for label in CLASSES:
         target = precision or _DEFAULT_PRECISION[label]
-        enough = [point.threshold for point in curves.get(label, ()) if point.assured >= target]
-        # Few reports stand behind a deeper class's curve, so its probability must agree.
-        floor = 0 if label in _CHILDREN[None] else target
-        if enough:
-            thresholds[label] = max(min(enough), floor)
+        if enough := [p.threshold for p in curves.get(label, ()) if p.assured >= target]:
+            thresholds[label] = min(enough)
     return thresholds
 
 
-def choose_label(probabilities: Mapping[str, float], thresholds: Mapping[str, float]) -> str | None:
-    """Follow the likeliest class down the cascade, and stop at the first that is unsure."""
-    label, path_probability = None, 1.0
-    while label in _CHILDREN:
-        child = max(_CHILDREN[label], key=probabilities.__getitem__)
-        path_probability *= probabilities[child]
-        if path_probability < thresholds.get(child, math.inf):
-            break
-        label = child
-    return label
+def sureness(label: str, probabilities: Probabilities) -> float:
+    """A kind's probability, were the report a fault; or that of `bug` or `nonbug` itself."""
+    first, *below = lineage(label)
+    return math.prod(probabilities[step] for step in below or [first])
+
+
+def likeliest_below(parent: str | None, probabilities: Probabilities) -> Iterator[str]:
+    """The likeliest class at each stage on the way down."""
+    while parent in _CHILDREN and _CHILDREN[parent][0] in probabilities:
+        parent = max(_CHILDREN[parent], key=probabilities.__getitem__)
+        yield parent
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    thresholds: Mapping[str, float]
+
+    def label(self, probabilities: Probabilities, filed: FiledAs = FiledAs.UNKNOWN) -> str | None:
+        if self._is_sure(NONBUG, probabilities):
+            # A broken build is fairly filed as a bug, though the code has no fault.
+            is_chore = _CHORE in likeliest_below(NONBUG, probabilities)
+            is_plain = probabilities[NONBUG] >= _TO_CONTRADICT_THE_REPORTER and not is_chore
+            return NONBUG if is_plain or filed is not FiledAs.BUG else None
+        if filed is FiledAs.REQUEST and probabilities["bug"] < _TO_CONTRADICT_THE_REPORTER:
+            return None
+        label = "bug" if self._is_sure("bug", probabilities) else None
+        for kind in likeliest_below("bug", probabilities):
+            may_be_fault = label or probabilities["bug"] >= _LEAST_CHANCE_OF_A_BUG[kind]
+            if not (may_be_fault and self._is_sure(kind, probabilities)):
+                break
+            label = kind
+        return label
+
+    def nonbug_kind(self, probabilities: Probabilities) -> NonbugKind | None:
+        sure = (each for each in NONBUG_STAGE.classes if self._is_sure(each, probabilities))
+        return next((cast(NonbugKind, each.rpartition("/")[2]) for each in sure), None)
+
+    def _is_sure(self, label: str, probabilities: Probabilities) -> bool:
+        least = self.thresholds.get(label)
+        return least is not None and sureness(label, probabilities) >= least
+
+
+@dataclass(frozen=True, slots=True)
+class WholePathRule(Rule):
+    """For format 2 bundles, whose curves were measured on the probability of the whole path."""
+
+    precision: float | None = None
+
+    def _is_sure(self, label: str, probabilities: Probabilities) -> bool:
+        if label not in self.thresholds:
+            return False
+        floor = 0 if label in _CHILDREN[None] else self.precision or _DEFAULT_PRECISION[label]
+        chance = math.prod(probabilities[step] for step in lineage(label))
+        return chance >= max(self.thresholds[label], floor)

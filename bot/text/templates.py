@@ -44,6 +44,42 @@ _RUN_IN = re.compile(
     r"|What do you see instead\?|What version of the product are you using\?"
     r"|On what operating system\?|Please provide any additional information below\."
 )
+_UNTICKED = re.compile(
+    r"(?:\[(?<![\w\]]\[) \]|\((?<![\w)]\() \)|[☐○◯⬜])"
+    r"[^\n\[☐☑☒✅○◯●◉⬜(]*+(?:\((?![ xX*•]\))[^\n\[(]*+)*+"
+)
+_BOX_MARKS = ("[ ]", "( )", *"☐○◯⬜")
+_OPTION = r"[A-Za-z][\w'%-]*+(?: [\w'%-]++){0,3}"
+_OPTIONS = rf"{_OPTION}(?:(?: ?[/|] ?|, ){_OPTION})++(?:,? ?(?:etc\.?|\.\.\.))?"
+# A list is the form's where an answer follows it, or where the form's question leads to it.
+_OFFERED = re.compile(
+    rf"[(\[](?<![\w\]].)(?:(?:e\.g\.,? )?{_OPTIONS}[)\]](?=[*_ ]*+[:?])"
+    rf"|(?:(?<=\? .)(?:e\.g\.,? )?|(?<=: .)e\.g\.,? ){_OPTIONS}[)\]])"
+)
+_CHOOSE = re.compile(
+    r"(?:(?:choose|select|pick) one(?: of)?|delete as \w++|one of|options|choices)"
+    r": [^\n)\]]*?[/|,][^\n)\]]*+",
+    re.IGNORECASE,
+)
+_CHOOSE_HINTS = ("ose one", "ect one", "ick one", "elete as ", "ptions:", "hoices:", "ne of:")
+_ALWAYS = r"(?:always|every time|consistently|100%)"
+_AT_TIMES = r"(?:sometimes|intermittent(?:ly)?|random(?:ly)?|rarely|occasional(?:ly)?|often|once)"
+_HOW_OFTEN = re.compile(
+    rf"\b{_ALWAYS}(?: ?[/|,] ?(?:or )?{_AT_TIMES}){{1,6}}(?: ?[/|] ?\w++)*+(?=[^\w ]|$| *+$)"
+    rf"|\b(?:{_AT_TIMES} ?[/|] ?){{1,6}}{_ALWAYS}",
+    re.IGNORECASE | re.MULTILINE,
+)
+
+
+def without_unchosen(text: str) -> str:
+    """Without unticked boxes, and without the answers that a form offers to choose from."""
+    if any(mark in text for mark in _BOX_MARKS):
+        text = _UNTICKED.sub("", text)
+    if any(hint in text for hint in _CHOOSE_HINTS):
+        text = _CHOOSE.sub("", text)
+    if any(hint in text for hint in ("lways", "very time", "onsistently", "100%")):
+        text = _HOW_OFTEN.sub("", text)
+    return _OFFERED.sub("", text)
 
 
 def split_label(line: str) -> tuple[str, str]:

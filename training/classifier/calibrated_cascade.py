@@ -12,7 +12,7 @@ from bot.classify.thresholds import CurvePoint
 from bot.classify.vocabulary import Vocabulary
 from bot.display import progress
 from bot.errors import InputError
-from bot.taxonomy import LABELS, STAGES
+from bot.taxonomy import CLASSES, STAGES
 from training.classifier.calibration import calibrate
 from training.classifier.curves import precision_curves
 from training.classifier.datasets import sets_thresholds
@@ -47,7 +47,7 @@ def finish(learn: Learner, samples: Sequence[Sample]) -> Finished:
     calibration = calibrate(logits, _calibration_targets(examples), filed_as)
     # The thresholds must hold for reports that come without a type, the harder case.
     untyped = calibration(torch.from_numpy(logits), torch.zeros(len(logits), dtype=torch.int64))
-    probabilities = [dict(zip(LABELS, row, strict=True)) for row in untyped.tolist()]
+    probabilities = [dict(zip(CLASSES, row, strict=True)) for row in untyped.tolist()]
     return Finished(
         export(Cascade(learn(samples), calibration), [sample.encoded for sample in samples]),
         precision_curves(examples, probabilities),

@@ -7,11 +7,11 @@ from scipy.optimize import minimize
 from torch import Tensor, nn
 
 from bot.classify.inputs import FiledAs
-from bot.taxonomy import LABELS, STAGES
+from bot.taxonomy import CLASSES, MODEL_STAGES
 from training.classifier.targets import COLUMNS, Matrix, cascade_loss, log_probabilities
 
 _PENALTY = 2.0
-_STAGE_OF_COLUMN = [at for at, stage in enumerate(STAGES) for _ in stage.classes]
+_STAGE_OF_COLUMN = [at for at, stage in enumerate(MODEL_STAGES) for _ in stage.classes]
 
 
 class Calibration(nn.Module):
@@ -19,8 +19,8 @@ class Calibration(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.scale = nn.Parameter(torch.ones(len(FiledAs), len(LABELS)))
-        self.bias = nn.Parameter(torch.zeros(len(FiledAs), len(LABELS)))
+        self.scale = nn.Parameter(torch.ones(len(FiledAs), len(CLASSES)))
+        self.bias = nn.Parameter(torch.zeros(len(FiledAs), len(CLASSES)))
 
     def forward(self, logits: Tensor, filed_as: Tensor) -> Tensor:
         return log_probabilities(logits * self.scale[filed_as] + self.bias[filed_as]).exp()
@@ -30,7 +30,7 @@ def calibrate(logits: Matrix, targets: Matrix, filed_as: NDArray[np.int64]) -> C
     """`logits` must come from networks that had not seen these reports."""
     calibration = Calibration().requires_grad_(False)
     calibration.scale[:], calibration.bias[:] = _fit(logits, targets)
-    first = COLUMNS[STAGES[0]]  # the reporter's type says nothing about the trigger
+    first = COLUMNS[MODEL_STAGES[0]]  # the reporter's type says nothing about the trigger
     for filed in set(filed_as[targets[:, first].any(1)].tolist()) - {FiledAs.UNKNOWN}:
         scale, bias = _fit(logits[filed_as == filed], targets[filed_as == filed])
         calibration.scale[filed, first], calibration.bias[filed, first] = scale[first], bias[first]
@@ -39,7 +39,9 @@ def calibrate(logits: Matrix, targets: Matrix, filed_as: NDArray[np.int64]) -> C
 
 def _fit(logits: Matrix, targets: Matrix) -> tuple[Tensor, Tensor]:
     def scale_and_bias(parameters: Tensor) -> tuple[Tensor, Tensor]:
-        return parameters[: len(STAGES)].exp()[_STAGE_OF_COLUMN], parameters[len(STAGES) :]
+        return parameters[: len(MODEL_STAGES)].exp()[_STAGE_OF_COLUMN], parameters[
+            len(MODEL_STAGES) :
+        ]
 
     def loss_and_slope(flat: np.ndarray) -> tuple[float, np.ndarray]:
         parameters = torch.tensor(flat, requires_grad=True)
@@ -49,6 +51,6 @@ def _fit(logits: Matrix, targets: Matrix) -> tuple[Tensor, Tensor]:
         return loss.item(), torch.autograd.grad(loss, parameters)[0].numpy()
 
     # torch's own optimizers take seconds to import.
-    start = np.zeros(len(STAGES) + len(LABELS))
+    start = np.zeros(len(MODEL_STAGES) + len(CLASSES))
     best = minimize(loss_and_slope, start, jac=True, method="L-BFGS-B", options={"maxiter": 60})
     return scale_and_bias(torch.tensor(best.x).float())

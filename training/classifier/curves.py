@@ -1,10 +1,9 @@
 """Each class's precision at each threshold, from predictions for reports that were left out."""
 
-import math
 from collections.abc import Mapping, Sequence
 
-from bot.classify.thresholds import CurvePoint, choose_label
-from bot.taxonomy import LABELS, NONBUG, lineage
+from bot.classify.thresholds import CurvePoint, likeliest_below, sureness
+from bot.taxonomy import CLASSES, NONBUG, lineage
 from training.classifier.examples import Example, Origin
 from training.classifier.metrics import PathPrecision, path_precision, weights_for_mix, wilson
 
@@ -14,7 +13,6 @@ _THRESHOLDS = (*(step / 100 for step in range(50, 100)), 0.995)
 _ONE_SIDED_90_PERCENT = 1.28
 _ENOUGH_HUMAN_LABELS = 200
 _FEWEST_REPORTS = 20  # among so many thresholds, a short run of right answers is often luck
-_NO_THRESHOLDS = dict.fromkeys(LABELS, 0.0)
 
 _Prediction = tuple[Example, Mapping[str, float]]
 
@@ -24,7 +22,7 @@ def precision_curves(
 ) -> dict[str, list[CurvePoint]]:
     everyone = list(zip(examples, probabilities, strict=True))
     people = [prediction for prediction in everyone if prediction[0].origin is Origin.HUMAN]
-    return {label: _curve(label, everyone, people) for label in LABELS}
+    return {label: _curve(label, everyone, people) for label in CLASSES}
 
 
 def _curve(
@@ -47,10 +45,11 @@ def _curve(
 
 def _precisions(label: str, predictions: Sequence[_Prediction]) -> list[PathPrecision]:
     weights = weights_for_mix(EVEN_MIX, [example for example, _ in predictions])
+    parent = label.partition("/")[0] if "/" in label else None
     scored = [
-        (math.prod(given[step] for step in lineage(label)), example)
+        (sureness(label, given), example)
         for example, given in predictions
-        if label in lineage(choose_label(given, _NO_THRESHOLDS) or "")
+        if label in likeliest_below(parent, given)
     ]
     return [
         path_precision(label, [example for score, example in scored if score >= least], weights)

@@ -8,7 +8,7 @@ from pathlib import Path
 from bot.display import progress
 from bot.errors import InputError
 from bot.report import Report
-from bot.taxonomy import NONBUG
+from bot.taxonomy import NONBUG, lineage
 from training.classifier.examples import (
     Example,
     Origin,
@@ -20,21 +20,33 @@ from training.classifier.examples import (
 )
 from training.classifier.tagged import read_tagged
 
+TRAIN, THRESHOLDS, TEST = "train", "thresholds", "test"
+"""The parts of the hindsight labels. No project is in two."""
 OWN_LABELS = Path(__file__).parents[1] / "labels"
 _DEVELOPMENT_FIFTHS = {Origin.HUMAN: (1, 2), Origin.MODEL: (1,)}
 _TOO_SMALL_TO_SPLIT = ("human_linux", "human_mysql", "human_axis")
 _ONE_PROJECT = {"mozilla-bugbug": "mozilla"}
+_FIXED_ELSEWHERE = {
+    "localization-languages/denchmark": "",
+    "localization/linux-flbench": "linux-",
+}
+"""The sets besides the corpus that have hindsight labels, and the prefix of their ids there."""
 
 
 @dataclass(frozen=True, slots=True)
 class BaseData:
     corpus: list[Report]
-    """Without the human-labelled reports. `reported_type` is the tracker's own."""
+    """Without the reports of `human`, and without those of `hindsight` that must stay unseen."""
     human: list[Example]
     others: list[Example]
     """Mapped, model-labelled and written reports, which are never scored on."""
     tagged: list[Example]
     """Other projects' issues, with those projects' own tags. They only pre-train."""
+    hindsight: list[Example]
+    """Fixed tickets, each with its part as its `source`."""
+
+    def part(self, name: str) -> list[Example]:
+        return [example for example in self.hindsight if example.source == name]
 
 
 def is_held_out(example: Example) -> bool:
@@ -49,7 +61,7 @@ def is_development(example: Example) -> bool:
 
 def sets_thresholds(example: Example) -> bool:
     """The small sets are scored only by bundles that leave their project out, also here."""
-    return is_development(example) or example.source in _TOO_SMALL_TO_SPLIT
+    return is_development(example) or example.source in (*_TOO_SMALL_TO_SPLIT, THRESHOLDS)
 
 
 def load_base_data(folder: Path, repos: Path | None = None) -> BaseData:
@@ -60,6 +72,9 @@ def load_base_data(folder: Path, repos: Path | None = None) -> BaseData:
     corpus = {report.id: (report, name) for report, name in _corpus(folder) if report not in scored}
     if not corpus:
         raise InputError(f"{folder} has no reports in corpus/ to learn word vectors from.")
+    hindsight = [each for each in _hindsight(folder, corpus) if each.report not in scored]
+    scored = _Scored([*human, *(each for each in hindsight if each.source != TRAIN)])
+    corpus = {key: found for key, found in corpus.items() if found[0] not in scored}
     projects = {example.project for example in human}
     mapped = _triggers(folder, "mapped_*", Origin.MAPPED)
     others = [
@@ -73,6 +88,7 @@ def load_base_data(folder: Path, repos: Path | None = None) -> BaseData:
         human,
         [example for example in others if example.report not in scored],
         [example for example in tagged if example.report not in scored],
+        [each for each in hindsight if each.source != TRAIN or each.report not in scored],
     )
 
 
@@ -106,7 +122,7 @@ def _bug_or_not(folder: Path) -> Iterator[Example]:
 def _triggers(folder: Path, pattern: str, origin: Origin) -> Iterator[Example]:
     for path in _files(folder / "triggers", pattern):
         for example in read_examples(path):
-            if example.label != NONBUG:
+            if NONBUG not in lineage(example.label):
                 yield replace(example, origin=origin, tells_kind=origin is not Origin.HUMAN)
 
 
@@ -134,10 +150,27 @@ def _model_labelled(folder: Path, corpus: Mapping[str, tuple[Report, str]]) -> I
 def _model_labels(folder: Path) -> Iterator[tuple[str, str, bool]]:
     for path in _files(folder / "triggers", "model_*"):
         yield from ((each.report.id, each.label, each.unsure) for each in read_examples(path))
-    for path in OWN_LABELS.glob("corpus.csv"):
+    for row in _own_rows("corpus.csv"):
+        yield row["id"], checked_label(row["label"], row["id"]), row["unsure"] == "1"
+
+
+def _hindsight(folder: Path, corpus: Mapping[str, tuple[Report, str]]) -> Iterator[Example]:
+    reports = {key: report for key, (report, _) in corpus.items()}
+    for name, prefix in _FIXED_ELSEWHERE.items():
+        for path in _files(folder, name):
+            found = (row.ticket.report for row in read_strictly(path))
+            reports |= {prefix + each.id: replace(each, id=prefix + each.id) for each in found}
+    for row in _own_rows("hindsight.csv"):
+        if report := reports.get(row["id"]):
+            label, project = checked_label(row["label"], row["id"]), row["project"].lower()
+            example = Example(report, label, project, row["part"], Origin.HINDSIGHT)
+            yield replace(example, unsure=row["unsure"] == "1", weight=float(row["weight"]))
+
+
+def _own_rows(name: str) -> Iterator[dict[str, str]]:
+    for path in OWN_LABELS.glob(name):
         with path.open(encoding="utf-8", newline="") as file:
-            for row in csv.DictReader(file):
-                yield row["id"], checked_label(row["label"], str(path)), row["unsure"] == "1"
+            yield from csv.DictReader(file)
 
 
 def _written() -> Iterator[Example]:

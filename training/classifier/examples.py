@@ -10,15 +10,34 @@ from zlib import crc32
 from bot.errors import InputError
 from bot.exports import BadRow, Row, read_rows
 from bot.report import Report
-from bot.taxonomy import LABELS, STAGES, Stage, label_spelled, lineage
+from bot.taxonomy import (
+    CLASSES,
+    LABELS,
+    MODEL_STAGES,
+    NONBUG,
+    STAGES,
+    Stage,
+    label_spelled,
+    lineage,
+)
 
 _ANSWERS = {
     (label, stage.name): at
-    for label in LABELS
-    for stage in STAGES
+    for label in CLASSES
+    for stage in MODEL_STAGES
     for at, step in enumerate(stage.classes)
     if step in lineage(label)
 }
+_NONBUG_KINDS = {
+    category: kind
+    for kind, categories in (
+        ("request", "rfe improvement feature"),
+        ("question", "question"),
+        ("chore", "build_system cleanup documentation refactoring task test"),
+    )
+    for category in categories.split()
+}
+"""By the categories of the studies."""
 
 
 class Origin(StrEnum):
@@ -28,6 +47,8 @@ class Origin(StrEnum):
     TAGGED = "tagged"
     """By the report's own project, and never checked."""
     MODEL = "model"
+    HINDSIGHT = "hindsight"
+    """By a model that saw the discussion and the fix as well."""
     WRITTEN = "written"
     """A report that a model wrote to show a rare class."""
 
@@ -42,6 +63,8 @@ class Example:
     unsure: bool = False
     tells_kind: bool = True
     """False in the trigger studies, which also call duplicates and build errors nonbug."""
+    weight: float = 1
+    """How many reports it stands for, where rare classes were drawn more often."""
 
     def answer(self, stage: Stage) -> int | None:
         """The position of the right class in the stage, if the label says."""
@@ -73,13 +96,19 @@ def read_examples(path: Path) -> list[Example]:
     return [
         Example(
             row.ticket.report,
-            checked_label(row.extra.get("label"), f"{path}, line {row.line}"),
+            _finest_label(row, f"{path}, line {row.line}"),
             project_of(row),
             source,
             unsure=row.extra.get("unsure") is True,
         )
         for row in read_strictly(path)
     ]
+
+
+def _finest_label(row: Row, place: str) -> str:
+    label = checked_label(row.extra.get("label"), place)
+    kind = _NONBUG_KINDS.get(str(row.extra.get("source_label")).lower())
+    return f"{label}/{kind}" if label == NONBUG and kind else label
 
 
 def project_of(row: Row) -> str:
@@ -89,7 +118,7 @@ def project_of(row: Row) -> str:
 
 def checked_label(label: object, place: str) -> str:
     typed = str(label or "").strip()
-    if (path := label_spelled(typed)) is None:
+    if (path := typed if typed in CLASSES else label_spelled(typed)) is None:
         problem = f"{label!r} is not a label" if typed else "there is no `label`"
         raise InputError(f"{place}: {problem}. Use one of: {', '.join(LABELS)}.")
     return path

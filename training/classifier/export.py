@@ -1,4 +1,4 @@
-"""The five stages as one ONNX graph, and the network back out of it."""
+"""All stages as one ONNX graph, and the network back out of it."""
 
 import warnings
 from collections.abc import Sequence
@@ -14,12 +14,20 @@ from bot.classify.bundle import GRAPH, Bundle
 from bot.classify.inputs import Encoded, graph_inputs
 from bot.errors import InputError, MandelbotError
 from bot.onnx_session import open_session
-from bot.taxonomy import STAGES
+from bot.taxonomy import CLASSES, MODEL_STAGES
 from training.classifier.calibration import Calibration
 from training.classifier.network import Scorer, SharedNetwork, Table
 
 _PARITY_REPORTS = 64
 _PARITY_TOLERANCE = 0.005
+_CLASS_AXES = {
+    **{
+        f"scorer.{layer}.{part}": 0
+        for layer in ("head", "adjustment")
+        for part in ("weight", "bias")
+    },
+    **dict.fromkeys(("scorer.grams.rows", "calibration.scale", "calibration.bias"), 1),
+}
 _AXES = {
     "summary": {0: "reports", 1: "summary_words"},
     "description": {0: "reports", 1: "description_words"},
@@ -36,7 +44,7 @@ class Cascade(nn.Module):
         self.scorer = scorer
         self.calibration = calibration
         # A word's push for a class counts only in so far as it exceeds that for its siblings.
-        blocks = (torch.eye(len(stage.classes)) - 1 / len(stage.classes) for stage in STAGES)
+        blocks = (torch.eye(len(stage.classes)) - 1 / len(stage.classes) for stage in MODEL_STAGES)
         self._contrast = torch.block_diag(*blocks)  # type: ignore[no-untyped-call]
         self.eval()
 
@@ -89,9 +97,20 @@ def restore(bundle: Bundle) -> tuple[SharedNetwork, Calibration]:
     for node in graph.node:
         if node.op_type == "Identity" and node.input[0] in weights:
             weights[node.output[0]] = weights[node.input[0]]
+    _add_missing_classes(weights, bundle.manifest.classes)
     network, calibration = SharedNetwork(weights["scorer.words.rows"]), Calibration()
     Cascade(network, calibration).load_state_dict(weights)
     return network, calibration
+
+
+def _add_missing_classes(weights: dict[str, Tensor], classes: Sequence[str]) -> None:
+    """Put the classes in today's order. Those that a bundle lacks are all equally likely."""
+    order = [classes.index(each) if each in classes else len(classes) for each in CLASSES]
+    for name, axis in _CLASS_AXES.items():
+        filler = torch.zeros_like(weights[name].narrow(axis, 0, 1))
+        weights[name] = torch.cat([weights[name], filler], axis).index_select(
+            axis, torch.tensor(order)
+        )
 
 
 def _tensors(reports: Sequence[Encoded]) -> tuple[Tensor, ...]:

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from bot.taxonomy import STAGES, Stage, lineage
+from bot.taxonomy import MODEL_STAGES, Stage, lineage
 from bot.verdict import Classification
 from training.classifier.examples import Example
 
-_STAGE_OF = {label: stage for stage in STAGES for label in stage.classes}
+_STAGE_OF = {label: stage for stage in MODEL_STAGES for label in stage.classes}
 _FEWEST_FOR_F1 = 5
 
 
@@ -102,21 +102,23 @@ def weights_for_mix(mix: Mapping[str, float], examples: Sequence[Example]) -> di
 def path_precision(
     label: str, given_to: Sequence[Example], weights: Mapping[str, float] | None = None
 ) -> PathPrecision:
-    """How often `label` is right at every step, for the reports that were given it.
+    """How often `label` is right for the reports that were given it; a kind, among true bugs.
 
     Few reports are labelled at all stages. So each step is judged on those whose label
     reaches it, and the shares are multiplied. `weights` gives the precision at another mix
     of classes than the reports have.
     """
+    first, *below = lineage(label)
     precision, counts = 1.0, []
-    for step in lineage(label):
+    for step in below or [first]:
         stage = _STAGE_OF[step]
-        answers = class_counts(stage, given_to)
-        weighed = {name: count * (weights or {}).get(name, 1) for name, count in answers.items()}
-        if answers or stage is not STAGES[0]:
-            precision *= ratio(weighed.get(step, 0), sum(weighed.values()))
-            counts.append(answers.total())
-    return PathPrecision(precision, min(counts)) if counts else PathPrecision(0.0, 0)
+        answers = ((example.answer(stage), example.weight) for example in given_to)
+        judged = [(stage.classes[at], weight) for at, weight in answers if at is not None]
+        weighed = [(name, weight * (weights or {}).get(name, 1)) for name, weight in judged]
+        right = sum(weight for name, weight in weighed if name == step)
+        precision *= ratio(right, sum(weight for _, weight in weighed))
+        counts.append(len(judged))
+    return PathPrecision(precision, min(counts))
 
 
 def given_label(

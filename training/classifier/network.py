@@ -1,4 +1,4 @@
-"""The shipped CNN: two convolutions that all five stages share, over summary and description."""
+"""The shipped CNN: two convolutions that all stages share, over summary and description."""
 
 from abc import ABC, abstractmethod
 
@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from bot.classify.vocabulary import FIRST_HEADING, FIRST_WORD, PADDING
-from bot.taxonomy import LABELS
+from bot.taxonomy import CLASSES
 
 FILTERS = 112
 GRAM_BUCKETS = 131_071
@@ -15,7 +15,7 @@ _HEADING_SHARE = 0.2
 
 
 class Scorer(nn.Module, ABC):
-    """A network that can be served. Calling it gives the 15 logits."""
+    """A network that can be served. Calling it gives a logit for each class."""
 
     @abstractmethod
     def explained(self, summary: Tensor, description: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -43,9 +43,9 @@ class SharedNetwork(Scorer):
         self.first = nn.Conv1d(vectors.shape[1], FILTERS, 3, padding=1)
         self.second = nn.Conv1d(FILTERS, FILTERS, 3, padding=1)
         self.dropout = nn.Dropout(0.05)
-        self.head = nn.Linear(2 * FILTERS, len(LABELS))
-        self.adjustment = nn.Linear(2 * FILTERS, len(LABELS))
-        self.grams = Table(torch.zeros(GRAM_BUCKETS, len(LABELS)))
+        self.head = nn.Linear(2 * FILTERS, len(CLASSES))
+        self.adjustment = nn.Linear(2 * FILTERS, len(CLASSES))
+        self.grams = Table(torch.zeros(GRAM_BUCKETS, len(CLASSES)))
         self.forget_adjustments()
         self.eval()
 

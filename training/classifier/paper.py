@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from bot.display import progress
-from bot.taxonomy import STAGES, Stage
+from bot.taxonomy import MODEL_STAGES, Stage
 from training.classifier.network import Scorer, Table, pool_and_trace
 from training.classifier.samples import Sample, apply
 from training.classifier.targets import Matrix
@@ -46,7 +46,7 @@ class PaperNetwork(Scorer):
     def __init__(self, vectors: Matrix) -> None:
         super().__init__()
         self.words = Table(torch.from_numpy(vectors))
-        self._stages = [_StageNetwork(vectors.shape[1], stage) for stage in STAGES]
+        self._stages = [_StageNetwork(vectors.shape[1], stage) for stage in MODEL_STAGES]
         self.stages = nn.ModuleList(self._stages)
         self.eval()
 
@@ -79,12 +79,12 @@ class PaperNetwork(Scorer):
         weights = torch.ones(len(stage.classes))
         if balance == "weights":
             weights /= torch.tensor(np.bincount(answers, minlength=len(weights))).clamp(min=1)
-        _train(self._stages[STAGES.index(stage)], matrices, answers, weights)
+        _train(self._stages[MODEL_STAGES.index(stage)], matrices, answers, weights)
 
 
 def train_paper(vectors: Matrix, samples: Sequence[Sample]) -> PaperNetwork:
     network = PaperNetwork(vectors)
-    for stage in progress(STAGES, "Stages"):
+    for stage in progress(MODEL_STAGES, "Stages"):
         network.learn(stage, samples, "smote")
     return network
 

@@ -1,6 +1,8 @@
 """Everything the CNN learns before it sees a human label of a project that is scored."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import torch
@@ -10,7 +12,9 @@ from torch import Tensor
 from bot.classify.inputs import Encoded
 from bot.classify.vocabulary import PADDING, UNKNOWN
 from bot.display import progress
+from bot.report import Report
 from training.classifier.distillation import Opinions, soft_targets
+from training.classifier.examples import Origin
 from training.classifier.network import SharedNetwork
 from training.classifier.samples import Sample, channels
 from training.classifier.tagged import QUESTION
@@ -25,26 +29,49 @@ _WARM_UP_STEPS = 30
 _WORD_DROPOUT = 0.12
 _DESCRIPTION_DROPOUT = 0.1  # so that having no description is no cue
 _QUESTION_WEIGHT = 3  # they are few, and the nonbugs that read most like bugs
+_REPEATS = {Origin.WRITTEN: 4, Origin.MAPPED: 2, Origin.HINDSIGHT: 3}
 
 
-def pretrain(
+@dataclass(frozen=True, slots=True)
+class Lessons:
+    reports: list[Encoded]
+    targets: Matrix
+
+    @classmethod
+    def of(cls, samples: Sequence[Sample]) -> Self:
+        repeated = [each for each in samples for _ in range(_REPEATS.get(each.example.origin, 1))]
+        targets = targets_of([sample.example for sample in repeated])
+        targets[[sample.example.source == QUESTION for sample in repeated]] *= _QUESTION_WEIGHT
+        return cls([sample.encoded for sample in repeated], targets)
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(self.reports + other.reports, np.vstack([self.targets, other.targets]))
+
+
+def distil(
     network: SharedNetwork,
-    corpus: Mapping[str, Encoded],
+    corpus: Mapping[Report, Encoded],
     opinions: Opinions,
     labelled: Sequence[Sample],
-) -> None:
-    """The teacher's opinions of the corpus, together with the labels."""
-    judged = [key for key in corpus if key in opinions]
-    reports = [sample.encoded for sample in labelled] + [corpus[key] for key in judged]
-    hard = targets_of([sample.example for sample in labelled])
-    hard[[sample.example.source == QUESTION for sample in labelled]] *= _QUESTION_WEIGHT
-    _teach(network, reports, np.vstack([hard, soft_targets([opinions[key] for key in judged])]))
+) -> Lessons:
+    """Learn the teacher's opinions of the corpus together with the labels, and return both."""
+    judged = {report.id: report for report in corpus if report.id in opinions}
+    soft = soft_targets(list(judged.values()), opinions)
+    # A report that has a label as well is read once, for both.
+    rows = {key: row for row, key in enumerate(judged)}
+    both = [each.example for each in labelled if each.example.report.id in rows]
+    soft[[rows[example.report.id] for example in both]] += targets_of(both)
+    rest = [each for each in labelled if each.example.report.id not in rows]
+    lessons = Lessons([corpus[report] for report in judged.values()], soft) + Lessons.of(rest)
+    _teach(network, lessons, _EPOCHS, 1)
+    return lessons
 
 
-def _teach(network: SharedNetwork, reports: Sequence[Encoded], targets: Matrix) -> None:
+def _teach(network: SharedNetwork, lessons: Lessons, epochs: int, top_pace: float) -> None:
     """Train the vectors, the convolutions and the head."""
+    reports, targets = lessons.reports, lessons.targets
     random = np.random.default_rng(0)
-    steps = [batch for _ in range(_EPOCHS) for batch in _batches(reports, random)]
+    steps = [batch for _ in range(epochs) for batch in _batches(reports, random)]
     layers = torch.nn.ModuleList([network.first, network.second, network.head])
     optimizers = (
         torch.optim.AdamW(layers.parameters(), _RATE, weight_decay=0.05, fused=True),
@@ -57,7 +84,7 @@ def _teach(network: SharedNetwork, reports: Sequence[Encoded], targets: Matrix) 
             description = torch.full_like(description[:, :1], PADDING)
         logits = network.pretrained(_drop_words(summary), _drop_words(description))
         torch.autograd.backward(cascade_loss(logits, torch.from_numpy(targets[batch])))
-        pace = min((step + 1) / _WARM_UP_STEPS, 1 - step / len(steps))
+        pace = top_pace * min((step + 1) / _WARM_UP_STEPS, 1 - step / len(steps))
         for optimizer in optimizers:
             optimizer.param_groups[0]["lr"] = optimizer.defaults["lr"] * pace
             optimizer.step()

@@ -10,11 +10,11 @@ from bot.classify.inputs import encode
 from bot.classify.report_words import read_words
 from bot.text.backend import TextBackend
 from training.classifier.calibrated_cascade import finish
-from training.classifier.datasets import BaseData, is_development
-from training.classifier.distillation import Opinions, unlabelled
+from training.classifier.datasets import TRAIN, BaseData, is_development
+from training.classifier.distillation import Opinions, to_distil
 from training.classifier.network import SharedNetwork
 from training.classifier.paper import train_paper
-from training.classifier.pretraining import pretrain
+from training.classifier.pretraining import distil
 from training.classifier.refitting import Refitter
 from training.classifier.samples import samples_of
 from training.classifier.vectors import train_vectors
@@ -32,22 +32,20 @@ def build_shared(data: BaseData, backend: TextBackend, opinions: Opinions) -> Bu
     torch.manual_seed(0)
     words = read_words(data.corpus, backend)
     vectors = train_vectors(words + read_words([each.report for each in data.tagged], backend))
+    taught = set(to_distil(data))
     corpus = {
-        report.id: encode(each, report.reported_type, vectors.vocabulary)
+        report: encode(each, report.reported_type, vectors.vocabulary)
         for each, report in zip(words, data.corpus, strict=True)
+        if report in taught
     }
     examples = [example for example in data.others if not is_development(example)] + data.tagged
     network = SharedNetwork(torch.from_numpy(vectors.table))
-    pretrain(
-        network,
-        {report.id: corpus[report.id] for report in unlabelled(data)},
-        opinions,
-        samples_of(examples, vectors.vocabulary, backend),
-    )
-    counts = {**_counts(data), "teacher_labels": len(opinions)}
+    distil(network, corpus, opinions, samples_of(examples, vectors.vocabulary, backend))
+    counts = {**_counts(data), "teacher_labels": sum(each.id in opinions for each in corpus)}
     return Refitter(network, vectors.vocabulary, counts, data, backend).bundle()
 
 
 def _counts(data: BaseData) -> dict[str, int]:
-    labels = Counter(f"{example.origin}_labels" for example in (*data.others, *data.tagged))
+    learned = (*data.others, *data.tagged, *data.part(TRAIN))
+    labels = Counter(f"{example.origin}_labels" for example in learned)
     return {"corpus_reports": len(data.corpus), **labels}

@@ -10,7 +10,7 @@ from bot.classify.vocabulary import Vocabulary
 from bot.text.backend import TextBackend
 from training.classifier.adaptation import Adapter
 from training.classifier.calibrated_cascade import finish
-from training.classifier.datasets import BaseData, is_development
+from training.classifier.datasets import THRESHOLDS, TRAIN, BaseData, is_development
 from training.classifier.examples import Example, Origin
 from training.classifier.export import restore
 from training.classifier.network import SharedNetwork
@@ -18,7 +18,13 @@ from training.classifier.samples import samples_of
 from training.classifier.targets import targets_of
 
 # Model labels are many, and follow the text more closely than people who saw the fix.
-_WEIGHTS = {Origin.HUMAN: 1, Origin.MAPPED: 0.3, Origin.WRITTEN: 0.3, Origin.MODEL: 0.07}
+_WEIGHTS = {
+    Origin.HUMAN: 1,
+    Origin.HINDSIGHT: 0.3,
+    Origin.MAPPED: 0.3,
+    Origin.WRITTEN: 0.3,
+    Origin.MODEL: 0.07,
+}
 
 
 class Refitter:
@@ -34,9 +40,12 @@ class Refitter:
     ) -> None:
         # The other model labels were learned by heart in pre-training, and would teach nothing.
         others = [e for e in data.others if e.origin is not Origin.MODEL or is_development(e)]
-        self._samples = samples_of([*data.human, *others], vocabulary, backend)
-        examples = [sample.example for sample in self._samples]
-        weights = np.array([[_WEIGHTS[example.origin]] for example in examples], dtype=np.float32)
+        examples = [*data.human, *others, *data.part(TRAIN), *data.part(THRESHOLDS)]
+        self._samples = samples_of(examples, vocabulary, backend)
+        weights = np.array(
+            [[_WEIGHTS[each.origin] * (each.source != THRESHOLDS)] for each in examples],
+            dtype=np.float32,
+        )
         self._adapter = Adapter(network, self._samples, targets_of(examples) * weights)
         self._vocabulary = vocabulary
         self._counts = counts

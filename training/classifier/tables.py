@@ -32,9 +32,9 @@ def class_table(score: StageScore) -> Iterator[str]:
 
 
 def posting_table(examples: Sequence[Example], results: Sequence[Classification]) -> Iterator[str]:
-    """How the labels that pass the thresholds fare. A deeper label counts for its parents too."""
+    """How the labels that pass the thresholds fare. A kind is judged among true bugs."""
     truly = Counter(step for example in examples for step in lineage(example.label))
-    yield f"  {'label':20}{'judged':>7}  {'right along the path':22}caught"
+    yield f"  {'label':20}{'judged':>7}  {'right':22}caught"
     for label in LABELS:
         given_to = given_label(label, examples, results)
         if (found := path_precision(label, given_to)).count:

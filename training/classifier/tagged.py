@@ -26,6 +26,7 @@ _KINDS = {
     "request": "enhancement|feature(?:[ _-]request)?|new[ -]feature",
     QUESTION: "questions?|support|usage|user[ -]error|how[ -]?to",
 }
+_LABELS = {"bug": "bug", "request": f"{NONBUG}/request", QUESTION: f"{NONBUG}/question"}
 _TAG = re.compile(
     r"\W*(?:(?:type|kind|t|c|issue|category)[:/ -]+)?(?:"
     + "|".join(f"(?P<{kind}>{words})" for kind, words in _KINDS.items())
@@ -43,7 +44,7 @@ def read_tagged(repos: Path, left_out: Collection[str]) -> list[Example]:
                 # An issue may stand in two sources, or once for each of its tags.
                 kinds[issue["title"].strip(), issue["body"].strip()] |= _kinds_of(issue)
     return [
-        Example(Report(*text), "bug" if kind == "bug" else NONBUG, "", kind, Origin.TAGGED, True)
+        Example(Report(*text), _LABELS[kind], "", kind, Origin.TAGGED, True)
         for text, found in kinds.items()
         if len(found) == 1
         for kind in found

@@ -1,4 +1,4 @@
-"""Labels as rows of 15 numbers, and the loss that every network here is trained on."""
+"""Labels as rows of numbers, and the loss that every network here is trained on."""
 
 from collections.abc import Sequence
 
@@ -7,20 +7,20 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from bot.taxonomy import LABELS, STAGES
+from bot.taxonomy import CLASSES, MODEL_STAGES
 from training.classifier.examples import Example
 
 Matrix = NDArray[np.float32]
 COLUMNS = {
-    stage: slice(LABELS.index(stage.classes[0]), LABELS.index(stage.classes[-1]) + 1)
-    for stage in STAGES
+    stage: slice(CLASSES.index(stage.classes[0]), CLASSES.index(stage.classes[-1]) + 1)
+    for stage in MODEL_STAGES
 }
 _UNSURE_WEIGHT = 0.6
 
 
 def targets_of(examples: Sequence[Example]) -> Matrix:
     """An example's weight at each class on its path. Stages that it is silent on stay zero."""
-    targets = np.zeros((len(examples), len(LABELS)), dtype=np.float32)
+    targets = np.zeros((len(examples), len(CLASSES)), dtype=np.float32)
     for row, example in zip(targets, examples, strict=True):
         for stage, columns in COLUMNS.items():
             if (answer := example.answer(stage)) is not None:

@@ -17,7 +17,7 @@ from bot.display import progress
 from bot.errors import InputError
 from bot.onnx_session import open_session
 from bot.report import Report
-from bot.taxonomy import LABELS
+from bot.taxonomy import CLASSES
 from bot.text.document import read_document
 from training.classifier.examples import Example
 from training.classifier.export import trace
@@ -40,7 +40,7 @@ class Teacher(nn.Module):
             )
         except OSError as error:
             raise InputError(f"The teacher {name} could not be loaded: {error}") from error
-        self.head = nn.Linear(self.encoder.config.hidden_size, len(LABELS))
+        self.head = nn.Linear(self.encoder.config.hidden_size, len(CLASSES))
         self.encoder.embeddings.requires_grad_(False)
         self.encoder.encoder.layer[:_FROZEN_LAYERS].requires_grad_(False)
         self.eval()  # one epoch needs no dropout
@@ -76,7 +76,7 @@ class Teacher(nn.Module):
         rows = self._tokenize(reports)
         batches = _by_length(np.array([len(row) for row in rows]))
         session = open_session(self._quantized(self._pad(rows, batches[0])))
-        logits = np.zeros((len(rows), len(LABELS)), dtype=np.float32)
+        logits = np.zeros((len(rows), len(CLASSES)), dtype=np.float32)
         for batch in progress(batches, "Teacher's labels"):
             logits[batch] = session.run(None, {"tokens": self._pad(rows, batch).numpy()})[0]
         return logits

@@ -9,7 +9,13 @@ from bot.errors import InputError, MandelbotError
 from bot.text.backend import load_backend
 from training.classifier.backends import validate_backend
 from training.classifier.datasets import BaseData, is_development, load_base_data
-from training.classifier.distillation import Opinions, ask_teacher, load_opinions, save_opinions
+from training.classifier.distillation import (
+    Opinions,
+    ask_teacher,
+    load_opinions,
+    read_probabilities,
+    save_opinions,
+)
 from training.classifier.recipes import build_paper, build_shared
 
 
@@ -19,11 +25,13 @@ class Teaching:
     reports: int | None
     saved: Path | None
 
-    def opinions(self, data: BaseData) -> Opinions:
+    def opinions(self, data: BaseData, folder: Path) -> Opinions:
         if self.saved and self.saved.exists():
             return load_opinions(self.saved)
         if self.reports == 0:
             return {}
+        for path in sorted(folder.glob("teacher/*.csv*")):
+            return read_probabilities(path)
         if self.saved and not self.saved.parent.is_dir():
             raise InputError(f"Cannot write {self.saved}: there is no such folder.")
         opinions = ask_teacher(self.teacher, data, self.reports)
@@ -45,13 +53,13 @@ def write_base(
     if recipe == "paper":
         bundle = build_paper(data, load_backend())
     else:
-        bundle = build_shared(data, load_backend(), teaching.opinions(data))
+        bundle = build_shared(data, load_backend(), teaching.opinions(data, folder))
     bundle.save(output)  # now, so that a failing validation loses nothing
     if stanza:
         reports = [example.report for example in data.human if is_development(example)]
         bundle = validate_backend(bundle, stanza, reports)
         bundle.save(output)
-    click.echo(f"Wrote bundle {bundle.checksum[:12]} to {output}")
+    click.echo(f"Wrote bundle {bundle.checksum[:12]} to {output}.")
     if stanza and stanza.name not in bundle.manifest.backends:
         agreement = bundle.manifest.metrics[f"{stanza.name}_agreement"]
         raise MandelbotError(

@@ -49,20 +49,26 @@ def list_bundles(config_path: Path) -> None:
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="A file of more labelled reports to compare on. May be repeated.",
 )
+@click.option("--dry-run", is_flag=True, help="Show what would change, and promote nothing.")
 @config_option
-def promote(checksum: str | None, files: tuple[Path, ...], config_path: Path) -> None:
+def promote(
+    checksum: str | None, files: tuple[Path, ...], dry_run: bool, config_path: Path
+) -> None:
     """Let the newest bundle, or the one whose CHECKSUM starts so, serve.
 
-    It is first compared with the current bundle on the newest labels that neither learned.
-    The exit status is 1 if it is worse, or if there is too little evidence.
+    It is first compared with the current bundle on the newest labels that neither learned,
+    and the recent tickets whose labels would change are shown. The exit status is 1 if it is no
+    better, or if there is too little evidence.
     """
     from training.retraining import promotion
     from training.retraining.labels import read_labels
 
     with opened(config_path) as (config, database):
         more = list(read_labels(files))
-        found = promotion.promote(config, database, checksum, more, getpass.getuser())
-    click.echo(f"{found}\n{_FOLLOWS}")
+        found = promotion.promote(
+            config, database, checksum, more, getpass.getuser(), dry_run=dry_run
+        )
+    click.echo(found if dry_run else f"{found}\n{_FOLLOWS}")
 
 
 @models.command()
@@ -73,4 +79,5 @@ def rollback(config_path: Path) -> None:
 
     with opened(config_path) as (_, database), database.transaction() as connection:
         serving = roll_back(connection, getpass.getuser())
-    click.echo(f"Back to {serving[:SHORT_CHECKSUM] if serving else 'the base bundle'}. {_FOLLOWS}")
+    name = f"Bundle {serving[:SHORT_CHECKSUM]}" if serving else "The base bundle"
+    click.echo(f"{name} serves again. {_FOLLOWS}")

@@ -35,7 +35,7 @@ def store_candidate(
         if promote:
             click.echo(promotion.promote(config, database, checksum, (), getpass.getuser()))
         else:
-            click.echo("To compare it and let it serve: mandelbot models promote", err=True)
+            click.echo("Run `mandelbot models promote` to compare it and let it serve.", err=True)
 
 
 def write_bundle(

@@ -38,7 +38,7 @@ _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
     "data",
     type=_FOLDER,
     metavar="DATA",
-    help="Build a base model from the folders corpus, bugnonbug and triggers in DATA.",
+    help="Build a base model from the data sets in the folder DATA.",
 )
 @click.option(
     "--repos",
@@ -61,7 +61,8 @@ _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
     "--teacher",
     default="sentence-transformers/all-MiniLM-L6-v2",
     show_default=True,
-    help="With --from-scratch, the encoder to fine-tune and distil: a Hugging Face name or folder.",
+    help="The encoder to fine-tune and distil if DATA has no teacher's labels: a Hugging Face "
+    "name or a folder.",
 )
 @click.option(
     "--teacher-reports",
@@ -99,16 +100,23 @@ def train(
     It is stored in the database, and serves only after `mandelbot models promote`.
     """
     if output is None and (data or model):
-        raise click.UsageError("--from-scratch and --model need --output")
+        raise click.UsageError("With --from-scratch or --model, name a folder with --output.")
     source = click.get_current_context().get_parameter_source("config_path")
     if output and (since or promote or source is click.core.ParameterSource.COMMANDLINE):
-        raise click.UsageError("--config, --since and --promote do not go with --output")
+        raise click.UsageError(
+            "--output writes a folder and uses no database, "
+            "so it cannot be combined with --config, --since or --promote."
+        )
     if output and bool(data) == bool(files):
-        raise click.UsageError("--output needs either files of labelled reports or --from-scratch")
-    if (data and (history or model)) or (not data and recipe != "shared"):
-        raise click.UsageError("--recipe goes with --from-scratch; --history and --model do not")
-    if not data and (repos or teacher_labels or stanza_models):
-        raise click.UsageError("--repos, --teacher-labels and --stanza-models need --from-scratch")
+        raise click.UsageError(
+            "With --output, give either files of labelled reports or --from-scratch."
+        )
+    if data and (history or model):
+        raise click.UsageError("--from-scratch cannot be combined with --history or --model.")
+    if not data and (recipe != "shared" or repos or teacher_labels or stanza_models):
+        raise click.UsageError(
+            "--recipe, --repos, --teacher-labels and --stanza-models work only with --from-scratch."
+        )
     _require_libraries()
     from training.cli import retraining
 
@@ -129,7 +137,9 @@ def _require_libraries() -> None:
     from bot.errors import MandelbotError
 
     if not all(map(find_spec, ("gensim", "imblearn", "onnx", "torch"))):
-        raise MandelbotError("Training needs more libraries: pip install 'mandelbot[train]'")
+        raise MandelbotError(
+            "Training needs more libraries. Install them with `pip install '.[train]'` in a clone."
+        )
 
 
 def _prepare_output(output: Path) -> None:

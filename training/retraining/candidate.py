@@ -58,16 +58,16 @@ def train_on(material: Material, base: Bundle, current: Bundle, config: Config) 
 
 def _summary(made: Retrained, material: Material) -> str:
     labels = count(len(material.labels), "label")
-    if material.held_back:
-        labels += f" ({len(material.held_back):,} more are held back, to compare on)"
+    held = len(material.held_back)
+    kept = f" It held back {held:,} more, for the comparison before a promotion." if held else ""
     if not made.stages:
         return (
-            f"The classifier is unchanged: it takes {FEWEST_OF_A_CLASS} labels of each of two "
-            f"classes, such as bug and nonbug, and got {labels}."
+            f"The classifier is unchanged. It had {labels} to learn from, and needs at least "
+            f"{FEWEST_OF_A_CLASS} of each of two classes, such as bug and nonbug.{kept}"
         )
     questions = ", ".join(f'"{stage.question}"' for stage in made.stages)
     words = f" It knows {count(made.new_words, 'new word')}." if made.new_words else ""
-    return f"The classifier learned {questions} from {labels}.{words}"
+    return f"The classifier learned from {labels} how to answer {questions}.{words}{kept}"
 
 
 def train_candidate(config: Config, database: Database, given: Material, by: str) -> Trained:

@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from bot.classify.bundle import GRAPH, VOCABULARY, Bundle
+from bot.classify.bundle import FORMAT, GRAPH, VOCABULARY, Bundle
 from bot.classify.report_words import read_words
 from bot.display import progress
 from bot.report import Report
-from bot.taxonomy import LABELS, Stage
+from bot.taxonomy import CLASSES, Stage
 from bot.text.backend import TextBackend
 from training.classifier.adaptation import Adapter
 from training.classifier.calibration import Calibration, calibrate
@@ -66,7 +66,7 @@ def retrain(
     network, logits = adapter(samples), _out_of_fold(adapter, samples)
     calibration = _recalibrated(calibration, logits, targets, filed_as)
     chances = _chances(calibration, logits, filed_as).tolist()
-    probabilities = [dict(zip(LABELS, row, strict=True)) for row in chances]
+    probabilities = [dict(zip(CLASSES, row, strict=True)) for row in chances]
     curves = revise(base.manifest.curves, [sample.example for sample in samples], probabilities)
     files = {
         GRAPH: export(Cascade(network, calibration), encoded),
@@ -74,12 +74,14 @@ def retrain(
     }
     data = {**base.manifest.data, "team_labels": len(labels)}
     # The base's metrics are no longer this network's.
-    manifest = replace(base.manifest, data=data, metrics={}, curves=curves)
+    manifest = replace(
+        base.manifest, data=data, metrics={}, curves=curves, classes=CLASSES, format=FORMAT
+    )
     return Retrained(Bundle(manifest, files), stages, len(vectors.table) - base_size)
 
 
 def _out_of_fold(adapter: Adapter, samples: Sequence[Sample]) -> Matrix:
-    logits = np.zeros((len(samples), len(LABELS)), dtype=np.float32)
+    logits = np.zeros((len(samples), len(CLASSES)), dtype=np.float32)
     folds = [sample.example.fifth for sample in samples]
     for fold in progress(sorted(set(folds)), "Calibration folds"):
         left_out = [at for at, own in enumerate(folds) if own == fold]

@@ -73,13 +73,13 @@ class Comparison:
     def __str__(self) -> str:
         if not self.labels:
             return (
-                "Every label was learned: training holds some back only once there are "
-                f"{2 * FEWEST_TO_COMPARE}."
+                "No label is left to compare on, because training holds labels back only once "
+                f"there are {2 * FEWEST_TO_COMPARE}."
             )
         rows = (
-            f"  {name} {count(each.errors, 'error')}; would post {count(each.posted, 'label')}, "
-            f"{each.posted_wrongly:,} of them wrong."
-            for name, each in (("Current:  ", self.current), ("Candidate:", self.candidate))
+            f"  The {name} makes {count(each.errors, 'error')}. It would post "
+            f"{count(each.posted, 'label')}, {each.posted_wrongly:,} of them wrong."
+            for name, each in (("current bundle", self.current), ("candidate", self.candidate))
         )
         return "\n".join([f"On {count(self.labels, 'label')} that neither bundle learned:", *rows])
 
@@ -87,16 +87,23 @@ class Comparison:
     def objection(self) -> str | None:
         if self.labels < FEWEST_TO_COMPARE:
             return (
-                f"too little evidence: a comparison takes {FEWEST_TO_COMPARE} labels. Review more "
-                "tickets and promote it then, or give more with `models promote --labels FILE`"
+                f"There is too little evidence: a comparison needs {FEWEST_TO_COMPARE} labels. "
+                "Review more tickets, or give more labels with `models promote --labels FILE`."
             )
         if sum(self.current.is_right.values()) < _FEWEST_CONFIRMED:
-            return "too little evidence: the labels are mostly corrections; confirm right ones too"
+            return (
+                "There is too little evidence, because the labels are mostly corrections. "
+                "Confirm some labels that were right, too."
+            )
         if worse := self._how_it_is_worse():
-            return f"it is worse: {worse}"
+            return f"It is worse than the current bundle: {worse}."
         if self.candidate.skill < _BEYOND_CHANCE:
-            return "too little evidence that it tells the classes apart better than chance"
+            return "There is too little evidence that it tells classes apart better than chance."
         return None
+
+    @property
+    def is_tie(self) -> bool:
+        return self.candidate.errors == self.current.errors
 
     def _how_it_is_worse(self) -> str | None:
         old, new = self.current, self.candidate

@@ -1,10 +1,8 @@
 """The precision curves of a retrained bundle."""
 
-import math
 from collections.abc import Mapping, Sequence
 
-from bot.classify.thresholds import CurvePoint
-from bot.taxonomy import lineage
+from bot.classify.thresholds import CurvePoint, sureness
 from training.classifier.curves import precision_curves
 from training.classifier.examples import Example
 from training.classifier.metrics import path_precision, wilson
@@ -21,7 +19,7 @@ def revise(
     """
     revised = {}
     for label, own in precision_curves(examples, probabilities).items():
-        chances = [math.prod(given[step] for step in lineage(label)) for given in probabilities]
+        chances = [sureness(label, given) for given in probabilities]
         inherited = [_capped(point, label, examples, chances) for point in base.get(label, ())]
         revised[label] = sorted([*own, *inherited])
     return revised

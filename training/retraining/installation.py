@@ -52,9 +52,12 @@ def feedback_labels(connection: Connection, config: Config) -> Iterator[Label]:
             yield Label(reports[each.ticket], each.label, each.removed, each.given_at, each.ticket)
 
 
-def stored_tickets(connection: Connection, project: ProjectConfig) -> list[Ticket]:
+def stored_tickets(
+    connection: Connection, project: ProjectConfig, most: int = _MOST_TICKETS
+) -> list[Ticket]:
+    """Newest first."""
     own = in_projects(places_of([project]))
-    return [*map(_ticket, _readable(connection, own, _MOST_TICKETS))]
+    return [*map(_ticket, _readable(connection, own, most))]
 
 
 def _readable(

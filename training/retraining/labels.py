@@ -67,10 +67,26 @@ def unseen(labels: Iterable[Label], marks: Set[str]) -> list[Label]:
 
 
 def hold_back(labels: Sequence[Label], seen: Set[str]) -> list[Label]:
-    """The newest that the active bundle has not seen, to compare it with the candidate on."""
+    """Some of the newest that the active bundle has not seen, to compare the candidate on.
+
+    Of each two, one is learned: the newest labels are the team's own feedback, and the reason
+    to train at all.
+    """
+    if len(labels) < 2 * FEWEST_TO_COMPARE:
+        return []
     fresh = unseen(labels, seen)
     count = min(max(len(fresh) // _HELD_BACK_ONE_IN, FEWEST_TO_COMPARE), MOST_TO_COMPARE)
-    return fresh[-count:] if len(labels) >= 2 * count else []
+    newest = fresh[::-1][: 2 * count]
+    # By digest, since labels may come in a pattern. The very newest is always learned.
+    learned = newest[:1] + [
+        max(newest[at : at + 2], key=lambda each: _digest(each.report))
+        for at in range(2, len(newest), 2)
+    ]
+    if len(newest) > count:
+        learned = learned[: len(newest) - count]
+    elif labels[-1] not in fresh:  # they are those that were held back last time
+        learned = []
+    return unseen(newest[::-1], marks_of(learned))
 
 
 def text_of(report: Report) -> tuple[str, str]:

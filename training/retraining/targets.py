@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bot.taxonomy import LABELS
+from bot.taxonomy import CLASSES
 from training.classifier.targets import COLUMNS, Matrix, targets_of
 from training.retraining.labels import Label
 
@@ -39,7 +39,7 @@ def _doubts(labels: Sequence[Label], believed: Matrix) -> Matrix:
     """A removed class is brought down to even odds: not posted, and no other posted instead."""
     doubts = np.zeros_like(believed)
     for row, label in enumerate(labels):
-        for column in map(LABELS.index, label.removed):
+        for column in map(CLASSES.index, label.removed):
             if believed[row, column] > _DOUBT:
                 stage = next(each for each in COLUMNS.values() if each.start <= column < each.stop)
                 doubts[row, stage] = believed[row, stage] + 1e-6

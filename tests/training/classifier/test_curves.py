@@ -5,7 +5,7 @@ import torch
 from bot.classify.inputs import FiledAs
 from bot.classify.thresholds import thresholds_for
 from bot.report import Report
-from bot.taxonomy import LABELS, lineage
+from bot.taxonomy import CLASSES, lineage
 from training.classifier.calibration import calibrate
 from training.classifier.curves import precision_curves
 from training.classifier.examples import Example, Origin
@@ -20,7 +20,7 @@ def examples(count, label, **fields):
 
 
 def predicted(label, probability, some):
-    given = dict.fromkeys(LABELS, 0.0) | dict.fromkeys(lineage(label), 1.0) | {label: probability}
+    given = dict.fromkeys(CLASSES, 0.0) | dict.fromkeys(lineage(label), 1.0) | {label: probability}
     return [(example, given) for example in some]
 
 
@@ -53,11 +53,11 @@ def test_a_set_of_nearly_all_bugs_does_not_flatter_the_bug_label():
     )
 
 
-def test_precision_counts_mistakes_at_every_step_of_the_path():
+def test_a_kinds_precision_is_among_true_bugs():
     of_kind = examples(9, "bug") + examples(1, "nonbug")
     of_trigger = examples(4, "bug/bohr", tells_kind=False) + examples(1, MEMORY, tells_kind=False)
     found = path_precision("bug/bohr", of_kind + of_trigger)
-    assert (found.precision, found.count) == (pytest.approx(0.9 * 0.8), 5)
+    assert (found.precision, found.count) == (pytest.approx(0.8), 5)
 
 
 def test_the_interval_is_wilsons():
@@ -67,10 +67,10 @@ def test_the_interval_is_wilsons():
 def test_calibration_tempers_confidence_and_learns_what_a_type_is_worth():
     untyped = examples(300, "bug") + examples(100, "nonbug")
     requests = examples(20, "bug") + examples(380, "nonbug")
-    logits = np.zeros((800, len(LABELS)), dtype=np.float32)
-    logits[:, LABELS.index("bug")] = 4
+    logits = np.zeros((800, len(CLASSES)), dtype=np.float32)
+    logits[:, CLASSES.index("bug")] = 4
     filed_as = np.repeat([FiledAs.UNKNOWN, FiledAs.REQUEST], 400)
     calibration = calibrate(logits, targets_of(untyped + requests), filed_as)
     kinds = torch.tensor([FiledAs.UNKNOWN, FiledAs.REQUEST])
-    bug = calibration(torch.from_numpy(logits[:2]), kinds)[:, LABELS.index("bug")]
+    bug = calibration(torch.from_numpy(logits[:2]), kinds)[:, CLASSES.index("bug")]
     assert bug.tolist() == pytest.approx([0.4, 0.05], abs=0.03)

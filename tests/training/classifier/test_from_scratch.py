@@ -71,7 +71,7 @@ def test_the_shared_recipe_learns_the_classes_and_leaves_unseen_ones_silent(buil
     manifest = Bundle.load(built / "bundle").manifest
     assert labels(built / "bundle") == list(PHRASES)
     assert manifest.curves["bug/mandel/arb/sto"] == []
-    assert manifest.data["teacher_labels"] == 128
+    assert manifest.data["teacher_labels"] == 231
 
 
 def test_saved_labels_stand_in_for_the_teacher_and_give_the_same_bundle(data, built, tmp_path):

@@ -40,8 +40,8 @@ def test_each_archives_layout_and_spelling_of_tags_is_read(read):
         }
     ) == {
         "Crash": ("bug", "bug"),
-        "How to log in": ("nonbug", "question"),
-        "Dark mode": ("nonbug", "request"),
+        "How to log in": ("nonbug/question", "question"),
+        "Dark mode": ("nonbug/request", "request"),
     }
 
 

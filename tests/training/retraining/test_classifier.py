@@ -9,7 +9,7 @@ from bot.classify.thresholds import CurvePoint, thresholds_for
 from bot.classify.vocabulary import FIRST_WORD, Vocabulary
 from bot.cli.main import main
 from bot.report import Report
-from bot.taxonomy import LABELS
+from bot.taxonomy import CLASSES
 from tests.training.retraining.team import ALARM, CRASH, WISH, labelled, write_csv
 from training.classifier.examples import Example
 from training.classifier.vectors import WordVectors
@@ -52,7 +52,7 @@ def test_a_handful_of_labels_or_one_class_changes_nothing(tmp_path, pairs):
 def weights(*groups):
     """Each group is a count, a label, and the base's belief in "bug"."""
     labels = [label for count, label, _ in groups for _ in range(count)]
-    believed = np.full((len(labels), len(LABELS)), 0.25, np.float32)
+    believed = np.full((len(labels), len(CLASSES)), 0.25, np.float32)
     believed[:, :2] = [(bug, 1 - bug) for count, _, bug in groups for _ in range(count)]
     return weighed_targets(labels, believed)[:, :2]
 
@@ -88,7 +88,7 @@ def test_a_new_word_lands_beside_the_word_that_is_used_alike():
 def test_the_bases_threshold_stays_until_labels_refute_it():
     def threshold(right, wrong):
         examples = [Example(CRASH, "bug")] * right + [Example(WISH, "nonbug")] * wrong
-        chances = [dict.fromkeys(LABELS, 0.1) | {"bug": 0.9}] * len(examples)
+        chances = [dict.fromkeys(CLASSES, 0.1) | {"bug": 0.9}] * len(examples)
         curves = revise({"bug": [CurvePoint(0.8, 900, 0.95, 0.94)]}, examples, chances)
         return thresholds_for(curves, None).get("bug")
 

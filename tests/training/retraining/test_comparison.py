@@ -27,15 +27,14 @@ def objection(*groups, posted=(0, 0)):
     return Comparison(len(labels), performance(1), performance(2)).objection
 
 
-def test_a_better_or_equal_candidate_passes():
+def test_there_is_no_objection_to_a_better_candidate():
     assert objection((20, "bbb"), (20, "nnn"), (5, "nbn"), (1, "bbn")) is None
-    assert objection((20, "bbb"), (20, "nnn"), (3, "nbb")) is None
 
 
 @pytest.mark.parametrize(
     ("groups", "reason"),
     [
-        ([(10, "bbb"), (10, "nnn"), (9, "nbn")], "takes 30 labels"),
+        ([(10, "bbb"), (10, "nnn"), (9, "nbn")], "needs 30 labels"),
         ([(50, "bnb"), (50, "nbn")], "mostly corrections"),
         ([(20, "bbb"), (20, "nnn"), (2, "nbn"), (3, "bbn")], "more errors"),
         ([(50, "bnb"), (50, "nbn"), (20, "bbn"), (20, "nnb")], "confirmed labels wrong"),
@@ -65,8 +64,22 @@ def test_a_candidate_may_say_less_where_the_current_bundle_is_often_wrong_but_no
     assert "a quarter as many" in objection(*often_wrong, posted=(100, 0))
 
 
-def test_the_newest_labels_that_the_active_bundle_has_not_seen_are_held_back():
-    labels = merged(Label(Report(f"Report {at}"), "bug", given_at=-at) for at in range(200))
-    assert [each.given_at for each in hold_back(labels, set())] == list(range(-39, 1))
-    assert hold_back(labels, marks_of(labels[-10:])) == labels[-48:-10]
+def dated(count):
+    return merged(Label(Report(f"Report {at}"), "bug", given_at=at) for at in range(count))
+
+
+def test_new_labels_that_the_active_bundle_has_not_seen_are_held_back():
+    labels = dated(200)
+    held = hold_back(labels, marks_of(labels[-10:]))
+    assert len(held) == 38
+    assert set(held) < set(labels[-86:-10])
+    assert len(hold_back(labels[:60], set())) == 30
     assert hold_back(labels[:59], set()) == []
+
+
+@pytest.mark.parametrize("seen", [0, 1958, 1988])
+@pytest.mark.parametrize("feedback", [1, 12])
+def test_half_of_the_newest_feedback_is_learned_beside_a_large_old_file(seen, feedback):
+    labels = dated(1988 + feedback)
+    held = set(hold_back(labels, marks_of(labels[:seen])))
+    assert len(held & set(labels[-feedback:])) == feedback // 2

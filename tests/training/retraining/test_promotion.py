@@ -30,7 +30,11 @@ def test_a_running_worker_follows_a_promotion_and_its_rollback(bot):
     train(bot, labelled(150))
     before = verdict()
     assert states(bot) == ["candidate", "active"]
+    preview = bot.command("models", "promote", "--dry-run")
+    assert re.search(r"gives 1 another label.\n  \S+: [\w /]+ -> [\w /]+  Wombatctl alarm", preview)
+    assert states(bot) == ["candidate", "active"]
     assert "On 30 labels that neither bundle learned" in bot.command("models", "promote")
+    assert "Wombatctl" not in bot.command("models", "list")
     after = verdict()
     assert before.probabilities["bug"] > 0.5 > after.probabilities["bug"]
     assert after.bundle == bot.rows(tables.bundles)[0].checksum
@@ -48,11 +52,16 @@ def test_a_bundle_trained_on_shuffled_labels_is_refused(local_bot):
     assert states(local_bot) == ["refused", "active"]
 
 
+def test_a_candidate_that_only_ties_is_refused(local_bot):
+    easy = [pair for pair in labelled(150) if "Wombatctl" not in pair[0]]
+    assert "It is a tie" in train(local_bot, easy, "--promote", status=1)
+
+
 def test_labels_that_a_bundle_learned_are_no_evidence_for_it(local_bot):
     train(local_bot, labelled(50))
     same = str(local_bot.folder / "labels.csv")
     refusal = local_bot.command("models", "promote", "--labels", same, status=1)
-    assert "Every label was learned" in refusal
+    assert "No label is left to compare on" in refusal
     assert "--labels FILE" in refusal
     assert "too little evidence" in refusal
 
@@ -81,7 +90,8 @@ def test_feedback_teaches_unless_it_is_restricted_or_retracted(local_bot):
 
 def test_the_service_goes_on_from_the_active_bundle_once_in_each_period(local_bot, caplog):
     train(local_bot, labelled(100), "--promote")
-    tickets = {local_bot.site.file(summary): label for summary, label in labelled(12, skip=100)}
+    crashes = [summary for summary, _ in labelled(80, skip=100) if "crashes" in summary]
+    tickets = {local_bot.site.file(f"Numbat drill: {summary}"): "nonbug" for summary in crashes}
     local_bot.run()
     for ticket, label in tickets.items():
         entry = local_bot.entry(ticket)
@@ -92,5 +102,5 @@ def test_the_service_goes_on_from_the_active_bundle_once_in_each_period(local_bo
         local_bot.run()
         local_bot.run()
     assert caplog.text.count("retraining ended") == 1
-    assert "from 82 labels" in caplog.text
+    assert "from 90 labels" in caplog.text
     assert states(local_bot) == ["active", "retired", ""]
