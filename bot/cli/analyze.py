@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import click
 
-from bot.cli.options import config_option
+from bot.cli.options import column_option, config_option
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -24,6 +24,7 @@ def _together(*decorators: Callable[[Any], Any]) -> Callable[[Function], Functio
 
 _report_options = _together(
     click.argument("sources", metavar="[FILE]...", nargs=-1),
+    column_option,
     click.option("--summary", help="A report's title, instead of files."),
     click.option("--description", help="That report's text."),
     click.option(
@@ -83,7 +84,7 @@ def _run(*, labels: bool, files: bool, **options: Any) -> None:
 def classify(**options: Any) -> None:
     """Label reports: bug or not, and what kind of bug.
 
-    A FILE is JSON Lines, a CSV file or a tracker's export. Without one, or with -, standard
+    A FILE is JSON Lines, a spreadsheet or a tracker's export. Without one, or with -, standard
     input is read.
     """
     _run(labels=True, files=False, **options)
@@ -95,7 +96,7 @@ def classify(**options: Any) -> None:
 def locate(**options: Any) -> None:
     """Rank the files that each report's fix is likely to change.
 
-    A FILE is JSON Lines, a CSV file or a tracker's export. Without one, or with -, standard
+    A FILE is JSON Lines, a spreadsheet or a tracker's export. Without one, or with -, standard
     input is read.
     """
     _run(labels=False, files=True, **options)
@@ -109,7 +110,7 @@ def locate(**options: Any) -> None:
 def triage(**options: Any) -> None:
     """Label reports and rank their suspect files. Posts nothing.
 
-    A FILE is JSON Lines, a CSV file or a tracker's export. Without one, or with -, standard
+    A FILE is JSON Lines, a spreadsheet or a tracker's export. Without one, or with -, standard
     input is read. A ticket's id or URL is read from the tracker in the config. With a config,
     likely duplicates and the component are suggested too: see `mandelbot sync`.
     """

@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bot.cli.options import config_option
+from bot.cli.options import column_option, config_option
 from bot.cli.service_options import chosen_projects, past_moment, project_option, tracker_option
 from bot.errors import InputError, MandelbotError
 from bot.files import replacing
 
 if TYPE_CHECKING:
     from bot.config.projects import ProjectConfig
+    from bot.exports import ColumnChoices
     from bot.project_triage import Analyst
 
 
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     type=click.Path(path_type=Path),
     help="The git repository that the exported tickets are about. No config is read then.",
 )
+@column_option
 @config_option
 @tracker_option
 @project_option
@@ -54,6 +56,7 @@ if TYPE_CHECKING:
 )
 def backtest(
     exports: tuple[Path, ...],
+    columns: "ColumnChoices",
     repo: Path | None,
     config_path: Path,
     tracker: str | None,
@@ -78,7 +81,7 @@ def backtest(
     if output.suffix.lower() not in (".html", ".htm") and output.is_file():
         raise InputError(f"{output} exists, and is no report. Name an .html file.")
     if exports:
-        tickets = list(from_exports(exports))
+        tickets = list(from_exports(exports, columns))
     if repo:
         analyst, watched = _without_config(repo, project, {t.project for t in tickets})
     else:

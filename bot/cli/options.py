@@ -4,6 +4,8 @@ from pathlib import Path
 
 import click
 
+from bot.errors import InputError
+
 config_option = click.option(
     "--config",
     "-c",
@@ -14,4 +16,27 @@ config_option = click.option(
     show_default=True,
     show_envvar=True,
     help="The config file.",
+)
+
+
+def _column_choices(
+    _context: click.Context, _option: click.Parameter, texts: tuple[str, ...]
+) -> tuple[tuple[str, str], ...]:
+    if not texts:
+        return ()
+    from bot.exports.columns import parse_choices
+
+    try:
+        return parse_choices(texts)
+    except InputError as error:
+        raise click.BadParameter(str(error)) from error
+
+
+column_option = click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    callback=_column_choices,
+    metavar="FIELD=TITLE",
+    help="The column that holds a field, such as summary=Problem. May be repeated.",
 )

@@ -187,7 +187,7 @@ def _survey(table: Table, reading: Reading) -> None:
     columns = table.columns
     watched = [at for at in columns.unread() if not _ABOUT_OTHER_THINGS.search(columns.titles[at])]
     long: list[int] = []
-    dates = []
+    dates: list[str | None] = []
     for record in table.records():
         if isinstance(record, BadRow) or _is_no_report(values := record.values):
             continue

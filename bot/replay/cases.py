@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bot.errors import InputError
-from bot.exports import BadRow, Row, read_rows
+from bot.exports import BadRow, ColumnChoices, Row, read_rows
 from bot.report import Report
 
 
@@ -17,9 +17,9 @@ class Case:
     repository: str | None = None
 
 
-def read_cases(path: Path) -> Iterator[Case]:
+def read_cases(path: Path, columns: ColumnChoices = ()) -> Iterator[Case]:
     """Leaves out reports whose fixes only add files: no ranking could hold those."""
-    for row in read_rows(path):
+    for row in read_rows(path, columns):
         if isinstance(row, BadRow):
             raise InputError(f"{path}, line {row.line}: {row.error}")
         if (case := _case(row, path)).fixed_files:

@@ -9,7 +9,7 @@ from pathlib import Path
 from bot.config.projects import ProjectConfig
 from bot.config.settings import Config
 from bot.display import one_line, progress
-from bot.exports import BadRow, read_rows
+from bot.exports import BadRow, ColumnChoices, read_rows
 from bot.ticket import Ticket
 from bot.trackers import connect
 
@@ -24,10 +24,10 @@ def from_tracker(config: Config, project: ProjectConfig, since: datetime) -> Ite
     return (ticket for ticket in past if ticket.is_restricted is False)
 
 
-def from_exports(files: Iterable[Path]) -> Iterator[Ticket]:
+def from_exports(files: Iterable[Path], columns: ColumnChoices = ()) -> Iterator[Ticket]:
     """Most exports do not say what is restricted: whoever made one chose what it holds."""
     for file in files:
-        for row in read_rows(file):
+        for row in read_rows(file, columns):
             if isinstance(row, BadRow):
                 log.warning("%s", one_line(f"{file}, line {row.line} is left out: {row.error}"))
             elif not row.ticket.is_restricted:

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import click
 
+from bot.cli.options import column_option
+from bot.exports import ColumnChoices
 from bot.locate import HISTORY_DEPTH, RANKERS
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -31,8 +33,10 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option("--exclude", multiple=True, metavar="GLOB", help="Leave these files out.")
 @click.option("--ranker-model", type=_FILE, help="A trained ranker's ONNX file.")
 @click.option("--format", "output_format", type=click.Choice(["table", "json"]), default="table")
+@column_option
 def localizer(
     files: tuple[Path, ...],
+    columns: ColumnChoices,
     repo: Path,
     rev: str | None,
     rankers: tuple[str, ...],
@@ -53,7 +57,7 @@ def localizer(
     from bot.replay.metrics import Scores
     from bot.replay.ranking import replay
 
-    cases = [case for file in files for case in read_cases(file)]
+    cases = [case for file in files for case in read_cases(file, columns)]
     if not cases:
         raise InputError('No row names a file under "fixed_files".')
     by_depth = {

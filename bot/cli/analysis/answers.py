@@ -68,7 +68,8 @@ class _Answers:
 
     def _file_results(self, source: str) -> Iterator[tuple[str, Result]]:
         name = "standard input" if source == "-" else source
-        for batch in _batches(read_rows(sys.stdin.buffer if source == "-" else Path(source))):
+        file = sys.stdin.buffer if source == "-" else Path(source)
+        for batch in _batches(read_rows(file, self._request.columns)):
             reports = [row.ticket.report for row in batch if isinstance(row, Row)]
             classified = iter(self._classified(reports))
             ranked = self._ranked_ahead(reports)

@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from bot.errors import InputError
+from bot.exports import ColumnChoices
 
 _TICKET = re.compile(r"https?://.+|\d+|[A-Za-z][A-Za-z0-9_]*-\d+")
 
@@ -22,6 +23,7 @@ class Request:
     output_format: str
     config_path: Path
     names_config: bool
+    columns: ColumnChoices = ()
     model: Path | None = None
     precision: float | None = None
     repo: Path | None = None
