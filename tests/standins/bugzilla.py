@@ -74,6 +74,7 @@ class Bugzilla(Site):
         self.keywords = set(KEYWORDS)
         self.default_severity = "normal"
         self.is_insider = self.uses_whiteboard = self.uses_see_also = True
+        self.receives_keys = True
         self.has_rewrite = True
         """Whether the web server maps /rest/ to rest.cgi."""
         super().__init__(tls)
@@ -117,11 +118,11 @@ class Bugzilla(Site):
 
     def _authenticate(self, request):
         """A request without a key is anonymous, and may still read."""
-        key = self._key_in(request)
+        key = self._key_in(request) if self.receives_keys else None
         self._is_known = key == self.token and self._token_works
         if key is None and request.is_write:
             raise _error(401, 410, "You must log in before using this part of Bugzilla.")
-        if key and not self._is_known and not request.path.endswith(("/version", "/parameters")):
+        if key and not self._is_known and not request.path.endswith("/version"):
             raise _error(400, 306, "The API key you specified is invalid.")
 
     def _is_visible(self, record):
@@ -132,11 +133,14 @@ class Bugzilla(Site):
         asked = (request.get("match") or request.get("names", "")).lower()
         if request.get("match") and not self._is_known:
             raise _error(401, 505, "Logged-out users cannot use the 'match' argument.")
+        if what == "parameters" and not self._is_known:
+            return {"parameters": {"requirelogin": "0"}}
+        user = {"name": self.bot} | ({"groups": groups} if self._is_known else {})
         return {
             "version": {"version": self.version},
             "time": {"db_time": _time(self.now()), "web_time": _time(self.now())},
             "valid_login": self._plain(self._is_known and request.get("login") == self.bot),
-            "user": {"users": [{"name": self.bot, "groups": groups}] * (asked == self.bot)},
+            "user": {"users": [user] * (asked == self.bot)},
             "parameters": {
                 "parameters": {
                     "usestatuswhiteboard": f"{self.uses_whiteboard:d}",
@@ -158,6 +162,8 @@ class Bugzilla(Site):
         return {"fields": [{"name": "keywords", "values": [{"name": k} for k in self.keywords]}]}
 
     def _find(self, bug_id):
+        if not bug_id.isdecimal():
+            raise _error(400, 100, f"'{bug_id}' is not a valid bug number nor an alias to a bug.")
         if bug_id not in self.records:
             raise _error(404, 101, f"Bug #{bug_id} does not exist.")
         if not self._is_visible(self.records[bug_id]):
@@ -252,7 +258,9 @@ class Bugzilla(Site):
         return {"bugs": {bug_id: files}, "attachments": {}}
 
     def _get_attachment(self, _request, file_id):
-        file = next(f for r in self.records.values() for f in r.files if f.id == file_id)
+        files = (f for r in self.records.values() for f in r.files if f.id == file_id)
+        if not (file := next(files, None)):
+            return {"bugs": {}, "attachments": {}}
         if file.private and not self.is_insider:
             raise _error(401, 304, "Sorry, you are not authorized to access this attachment.")
         return {"bugs": {}, "attachments": {file_id: self._attachment(file)}}
@@ -337,6 +345,8 @@ class Bugzilla(Site):
         audience = INSIDERS if request.body.get("is_private") else PUBLIC
         if audience == INSIDERS and not self.is_insider:
             raise _error(401, 113, "Sorry, but you are not allowed to mark comments as private.")
+        if not request.body["comment"].strip():
+            raise _error(400, 50, "The function requires a comment argument.")
         if len(request.body["comment"]) > 65_535:
             raise _error(400, 114, "Comments cannot be longer than 65535 characters.")
         remark = self._remark(bug_id, "bot", self._shown(request.body), audience, request.body)

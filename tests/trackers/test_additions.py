@@ -69,6 +69,14 @@ def test_a_rate_limit_on_a_download_is_obeyed(site, tracker):
     assert raised.value.retry_after_seconds == 7
 
 
+@everywhere
+def test_a_file_that_is_deleted_after_its_listing_is_left_out(site, tracker):
+    ticket_id = site.file("Leak")
+    site.attach(ticket_id, "a.log", b"crashed")
+    at_download(site, site.records[ticket_id].files.clear)
+    assert read(tracker, ticket_id) == ""
+
+
 @in_jira
 def test_the_environment_is_read_once(site, tracker):
     seen = tracker.inspect(site.file("Leak", "It grows", environment="Solaris 11"))

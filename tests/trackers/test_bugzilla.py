@@ -168,3 +168,11 @@ def test_a_site_without_the_rewrite_is_reached_through_rest_cgi(site, tracker, t
     assert detect(site.config(tmp_path)) == "bugzilla"
     comment_id = tracker.post_comment(ticket_id, Comment(MARKER))
     assert tracker.inspect(ticket_id).comment_id == comment_id
+
+
+@on_standins
+def test_a_key_that_stops_reaching_the_server_fails_the_next_login(site, tracker):
+    tracker.log_in()
+    site.receives_keys = False
+    with pytest.raises(LoginError, match="proxy"):
+        tracker.log_in()

@@ -3,6 +3,7 @@
 import base64
 import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property, partial
@@ -34,29 +35,31 @@ class BugzillaTracker:
         self._config = config
         self._additions = Additions(self._download)
         self._products: dict[str, str] = {}
-        self._owners: dict[str, str] = {}
+        self._owner: str | None = None
 
     def log_in(self) -> Login:
-        """Once a key's owner is known, any call proves the key: a revoked one fails them all."""
-        return Login(self._account(), datetime.fromisoformat(self.client.get("time")["db_time"]))
+        self._owner = self._key_owner(self._owner or self._config.login)
+        return Login(self._owner, datetime.fromisoformat(self.client.get("time")["db_time"]))
 
     def front_page(self) -> str | None:
         return self._config.url
 
     def _account(self) -> str:
-        key = self._config.secret.reveal()
-        if key not in self._owners:
-            self._owners[key] = self._key_owner(self._config.login)
-        return self._owners[key]
+        self._owner = self._owner or self._key_owner(self._config.login)
+        return self._owner
 
     def _key_owner(self, login: str) -> str:
         if self._owns_key(login):
             return login
         # Bugzilla takes a login in any letter case, but spells authors as they registered.
-        for user in self.client.get("user", match=login)["users"]:
-            if user["name"].lower() == login.lower() and self._owns_key(user["name"]):
-                return str(user["name"])
-        raise LoginError(f"the API key is not that of {login}: set `login` to its owner")
+        with suppress(RefusedError):  # as it is to a caller whose key never arrived
+            for user in self.client.get("user", match=login)["users"]:
+                if user["name"].lower() == login.lower() and self._owns_key(user["name"]):
+                    return str(user["name"])
+        raise LoginError(
+            f"Bugzilla does not take the API key for that of {login}: set `login` to its owner, "
+            "and check that no proxy removes the key"
+        )
 
     def _owns_key(self, login: str) -> bool:
         answer = self.client.get("valid_login", login=login)
@@ -172,9 +175,8 @@ class BugzillaTracker:
 
     def _download(self, attachment: Attachment) -> bytes:
         reply = self.client.call(lambda api: api.get_attachments(None, attachment.id))
-        file = reply["attachments"][attachment.id]
-        if not records.is_public(file):
-            raise RefusedError("it has been made private")
+        if not records.is_public(file := reply["attachments"].get(attachment.id, {})):
+            raise RefusedError("it has been deleted or made private")
         return base64.b64decode(file["data"])
 
     def read_additions(self, ticket: Ticket) -> str:

@@ -102,11 +102,8 @@ class OAuth:
         body = json_object(response) or {}
         if body.get("error") in _REFUSALS:
             fix = "check `oauth.client_id` and `secret`"
-            fix += (
-                ", or run `mandelbot authorize TRACKER` and then `mandelbot retry`"
-                if self._config.token_file
-                else ""
-            )
+            if self._config.token_file:
+                fix += ", or run `mandelbot authorize TRACKER` and then `mandelbot retry`"
             said = quote(str(body.get("error_description") or body["error"]))
             raise LoginError(f"Jira gives no access token ({said}): {fix}")
         if not (response.ok and "access_token" in body):

@@ -112,6 +112,7 @@ def _field_of(item: dict[str, Any], severity_field: str | None) -> ChangedField 
 
 
 def _values(field: str, item: dict[str, Any], side: str) -> frozenset[str]:
+    """An assignee is an account id on Cloud, and on Data Center the user's key, not the name."""
     text = encodable(item.get(side if field in ("assignee", "link") else f"{side}String") or "")
     if field == "labels" or not text:
         return frozenset(text.split())

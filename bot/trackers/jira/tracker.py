@@ -230,10 +230,12 @@ class JiraTracker:
         raise RefusedError(_AUDIENCE_IGNORED)
 
     def delete_comment(self, ticket_id: str, comment_id: str) -> None:
+        path = f"{_issue(ticket_id)}/comment"
         try:
-            self.client.send("DELETE", f"{_issue(ticket_id)}/comment/{int(comment_id)}")
-        except TicketGoneError:
-            self._fields(ticket_id, "project")  # raises if it is the issue that is hidden
+            self.client.send("DELETE", f"{path}/{int(comment_id)}")
+        except (TicketGoneError, RefusedError):  # either may mean that it is gone already
+            if any(comment["id"] == comment_id for comment in self.client.pages(path, "comments")):
+                raise
 
     def _marked_up(self, comment: Comment) -> str | dict[str, Any]:
         return markup.to_adf(comment) if self.client.is_cloud else markup.to_wiki(comment)
