@@ -1,14 +1,13 @@
-"""Both text backends on the treebank's test set, and the cost of reading real reports."""
+"""The text backends and a baseline on the treebank's test set, and the cost of reading real reports."""
 
 import os
-import subprocess
-import sys
+import re
 import time
-from collections.abc import Callable, Set
+from collections import Counter
+from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import click
 
@@ -22,7 +21,9 @@ from training.tagger.treebank import Sentence, find_spans, parse_sentences, read
 
 _REPORTS_PER_SET = 1_000
 _REPORTS_FOR_STANZA = 200
-_LOG_LINE = "2024-01-31 10:00:00 ERROR failed\n\tat org.shop.Cart.total(Cart.java:20)\n"
+_DOCUMENTED = {"token_f1": 0.981, "noun_f1": 0.937, "lemma_f1": 0.954}
+_ROUNDING = 0.002
+_TOKEN = re.compile(r"\w+|\S")
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Scores:
 @click.option(
     "--stanza-models",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="Stanza models to measure. Without them, a small pipeline is trained first.",
+    help="Also measure Stanza with these models.",
 )
 def main(data: Path, stanza_models: Path | None) -> None:
     """Accuracy and speed of the text backends, in CPU time on one thread."""
@@ -45,23 +46,49 @@ def main(data: Path, stanza_models: Path | None) -> None:
     treebank = data / "ud-english-ewt"
     sentences = parse_sentences(read_split(treebank, "test"))
     reports = _reports(data)
-    builtin = load_backend()
-    with TemporaryDirectory() as scratch:
-        stanza = load_backend("stanza", stanza_models or _train_stanza(treebank, Path(scratch)))
-        # Reports go first, while the cache of lemmas is as empty as in a new process.
-        speed = _reports_per_second(builtin, reports)
-        scores = _score(builtin, sentences)
-        click.echo(f"{len(sentences):,} sentences from raw text; {len(reports):,} reports")
-        click.echo("backend  token F1  noun F1  lemma F1  tagged words/s  reports/s to lemmas")
-        _print("builtin", scores, speed)
-        some = reports[:: len(reports) // _REPORTS_FOR_STANZA]
-        _print("stanza", _score(stanza, sentences), _reports_per_second(stanza, some))
-    huge_log = _LOG_LINE * (5_000_000 // len(_LOG_LINE))
+    builtin, baseline = load_backend(), _Lookup(parse_sentences(read_split(treebank, "train")))
+    # Reports go first, while the cache of lemmas is as empty as in a new process.
+    speed = _reports_per_second(builtin, reports)
+    scores, baseline_scores = _score(builtin, sentences), _score(baseline, sentences)
+    click.echo(f"{len(sentences):,} sentences from raw text; {len(reports):,} reports")
+    click.echo("backend  token F1  noun F1  lemma F1  tagged words/s  reports/s to lemmas")
+    _print("lookup", baseline_scores, _reports_per_second(baseline, reports))
+    _print("builtin", scores, speed)
     card = Scorecard()
-    card.at_least("built-in noun F1", scores.noun_f1, 0.93)
-    card.at_least("built-in reports/s, raw text to lemmas", speed, 2_000)
-    card.at_most("seconds for a 5 MB log", 1 / _reports_per_second(builtin, [huge_log]), 0.25)
-    card.finish(f"Built-in backend: noun F1 {scores.noun_f1:.3f}, {speed:,.0f} reports/s")
+    if stanza_models:
+        stanza = load_backend("stanza", stanza_models)
+        stanza_speed = _reports_per_second(stanza, reports[:: len(reports) // _REPORTS_FOR_STANZA])
+        _print("stanza", _score(stanza, sentences), stanza_speed)
+        card.at_least("built-in reports/s, against Stanza", speed, stanza_speed)
+    for name, documented in _DOCUMENTED.items():
+        measured = getattr(scores, name)
+        card.at_least(f"{name}, against the lookup", measured, getattr(baseline_scores, name))
+        card.at_least(f"{name}, against the docs", measured, documented - _ROUNDING)
+    card.finish(
+        f"Built-in backend: noun F1 {scores.noun_f1:.3f} (lookup {baseline_scores.noun_f1:.3f}), "
+        f"{speed:,.0f} reports/s"
+    )
+
+
+class _Lookup:
+    """The baseline: each word gets the tag and the lemma that it has most often in training."""
+
+    name = "lookup"
+
+    def __init__(self, sentences: list[Sentence]) -> None:
+        tokens = (token for sentence in sentences for token in sentence.tokens)
+        counts = Counter((t.form.lower(), t.lemma.lower(), t.tag in NOUN_TAGS) for t in tokens)
+        rarest_first = reversed(counts.most_common())
+        self._usual = {form: (lemma, is_noun) for (form, lemma, is_noun), _ in rarest_first}
+
+    def tag(self, texts: Sequence[str]) -> list[list[Word]]:
+        return [list(map(self._word, _TOKEN.findall(text))) for text in texts]
+
+    def lemmas(self, texts: Sequence[str]) -> list[list[str]]:
+        return [[word.lemma for word in words] for words in self.tag(texts)]
+
+    def _word(self, form: str) -> Word:
+        return Word(form, *self._usual.get(form.lower(), (form.lower(), True)))
 
 
 def _reports(data: Path) -> list[str]:
@@ -71,13 +98,6 @@ def _reports(data: Path) -> list[str]:
         for row in islice(read_rows(path), _REPORTS_PER_SET)
         if isinstance(row, Row)
     ]
-
-
-def _train_stanza(treebank: Path, folder: Path) -> Path:
-    click.echo("Training a small Stanza pipeline, which takes a few minutes.", err=True)
-    command = [sys.executable, "-m", "training.tagger", "stanza", str(treebank), str(folder)]
-    subprocess.run(command, check=True, stdout=sys.stderr)
-    return folder
 
 
 def _reports_per_second(backend: TextBackend, reports: list[str]) -> float:

@@ -7,10 +7,18 @@ from datetime import datetime
 
 from bot.errors import InputError
 from bot.exports.bugzilla import type_from_severity, whiteboard_tags
-from bot.exports.fields import DateReader, encodable, truth_of
+from bot.exports.fields import DateReader, truth_of
 from bot.exports.jira import with_section
 from bot.exports.rows import ColumnChoices, with_text
-from bot.exports.words import field_of, in_english, is_blank, means_done, plain, section_of
+from bot.exports.words import (
+    field_of,
+    in_english,
+    is_blank,
+    means_done,
+    plain,
+    section_of,
+    section_order,
+)
 from bot.report import Report
 from bot.ticket import Ticket
 
@@ -44,7 +52,8 @@ class Columns:
     def __init__(self, titles: Sequence[str], choices: ColumnChoices = ()) -> None:
         self.titles = [title.strip("\ufeff \t\n") for title in titles]
         self._choices = choices
-        self._fields: dict[str, list[int]] = {}
+        self.fields: dict[str, list[int]] = {}
+        """The positions of each field's columns."""
         self.sections: dict[int, str] = {}
         """The heading of each column that goes on with the description."""
         chosen = self._chosen_positions()
@@ -52,9 +61,10 @@ class Columns:
         self.missing = [title for field, title in choices if not chosen[field]]
         for field, found in chosen.items():
             self.assign(field, found)
+        self.sections = dict(sorted(self.sections.items(), key=lambda each: section_order(each[1])))
         # A tester's sheet with steps may give each bug's one line as its Description.
         if self.sections and not self.has("summary") and self.has("description"):
-            self._fields["summary"] = self._fields.pop("description")
+            self.fields["summary"] = self.fields.pop("description")
 
     def _chosen_positions(self) -> dict[str, list[int]]:
         chosen: dict[str, list[int]] = {field: [] for field, _ in self._choices}
@@ -73,9 +83,9 @@ class Columns:
             if found := field_of(title):
                 field, rank = found
                 if rank < ranks.get(field, rank + 1):
-                    ranks[field], self._fields[field] = rank, []
+                    ranks[field], self.fields[field] = rank, []
                 if rank == ranks[field]:  # Jira repeats a column for each value of a list.
-                    self._fields[field].append(position)
+                    self.fields[field].append(position)
             elif heading := section_of(title):
                 self.sections[position] = heading
 
@@ -85,25 +95,25 @@ class Columns:
             return
         if field == "description":
             if not self.has(field):
-                self._fields[field] = [positions.pop(0)]
+                self.fields[field] = [positions.pop(0)]
             self.sections |= {at: section_of(self.titles[at]) or "" for at in positions}
             return
-        self._fields[field] = positions
+        self.fields[field] = positions
         if field == "id":
-            self._fields.pop("key", None)
+            self.fields.pop("key", None)
 
     def has(self, field: str) -> bool:
-        return field in self._fields
+        return field in self.fields
 
     def positions(self, field: str) -> list[int]:
-        return self._fields.get(field, [])
+        return self.fields.get(field, [])
 
     @property
     def known(self) -> int:
-        return len(self._fields) + len(self.sections)
+        return len(self.fields) + len(self.sections)
 
     def unread(self) -> list[int]:
-        read = {at for found in self._fields.values() for at in found} | self.sections.keys()
+        read = {at for found in self.fields.values() for at in found} | self.sections.keys()
         return [position for position in range(len(self.titles)) if position not in read]
 
     def extra(self) -> dict[str, int]:
@@ -134,21 +144,23 @@ class Cells:
     values: list[str]
 
     def one(self, field: str) -> str | None:
-        for position in self.columns.positions(field):
+        for position in self.columns.fields.get(field, ()):
             if value := self.at(position):
                 return value
         return None
 
     def at(self, position: int) -> str:
         value = self.values[position].strip() if position < len(self.values) else ""
-        return value and encodable(value[1:] if value.startswith(_FORMULA_GUARDS) else value)
+        return value[1:] if value.startswith(_FORMULA_GUARDS) else value
 
     def key(self) -> str | None:
         return self.one("key") or self._id()
 
     def ticket(self, key: str, read_date: DateReader) -> Ticket:
-        has = self.columns.has
-        created, updated, resolved = (read_date(self.one(field) or "") for field in DATES)
+        has = self.columns.fields.__contains__
+        created, updated, resolved = [
+            read_date(text) if text else None for text in map(self.one, DATES)
+        ]
         ticket = Ticket(
             id=self._id() or key,
             report=with_text(self._report(key, created)),
@@ -171,7 +183,7 @@ class Cells:
         return in_english(ticket)
 
     def _report(self, key: str, created: datetime | None) -> Report:
-        description = "\n\n".join(filter(None, map(self.at, self.columns.positions("description"))))
+        description = self._text("description", "\n\n")
         for position, heading in self.columns.sections.items():
             description = with_section(description, heading, self.at(position))
         return Report(
@@ -187,8 +199,11 @@ class Cells:
         return _ZERO_DECIMALS.sub("", self.one("id") or "") or None
 
     def _all(self, field: str) -> tuple[str, ...]:
-        cells = map(self.at, self.columns.positions(field))
-        return tuple(item.rstrip() for cell in cells for item in _ITEM.findall(cell))
+        return tuple(map(str.rstrip, _ITEM.findall(self._text(field, "\n"))))
+
+    def _text(self, field: str, separator: str) -> str:
+        positions = self.columns.fields.get(field)
+        return separator.join(filter(None, map(self.at, positions))) if positions else ""
 
     def _unless_blank(self, field: str) -> str | None:
         value = self.one(field)
@@ -199,7 +214,7 @@ class Cells:
         return self._words("labels").union(self._words("keywords"), tags)
 
     def _words(self, field: str) -> frozenset[str]:
-        return frozenset(_LABEL.findall(" ".join(map(self.at, self.columns.positions(field)))))
+        return frozenset(_LABEL.findall(self._text(field, " ")))
 
     def _is_open(self) -> bool | None:
         if means_done(self.one("category") or ""):

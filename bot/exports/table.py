@@ -11,6 +11,7 @@ from typing import NamedTuple
 from bot.errors import InputError
 from bot.exports.columns import DATES, Cells, Columns
 from bot.exports.dates import infer_day_first
+from bot.exports.fields import encodable
 from bot.exports.rows import (
     NOT_UTF8,
     BadRow,
@@ -187,16 +188,19 @@ def _survey(table: Table, reading: Reading) -> None:
     columns = table.columns
     watched = [at for at in columns.unread() if not _ABOUT_OTHER_THINGS.search(columns.titles[at])]
     long: list[int] = []
-    dates: list[str | None] = []
+    dated = [at for field in DATES for at in columns.positions(field)]
+    dates: set[str] = set()
     for record in table.records():
-        if isinstance(record, BadRow) or _is_no_report(values := record.values):
+        if isinstance(record, BadRow):
             continue
-        dates += map(Cells(columns, values).one, DATES)
-        for at in [at for at in watched if at < len(values) and len(values[at]) > _LONG_CHARACTERS]:
-            if _LONG_TEXT.match(values[at].strip()):
+        values = record.values
+        width = len(values)
+        dates.update([values[at] for at in dated if at < width])
+        for at in [at for at in watched if at < width and len(values[at]) > _LONG_CHARACTERS]:
+            if _LONG_TEXT.match(values[at].strip()) and not _is_no_report(values):
                 watched.remove(at)
                 long.append(at)
-    reading.day_first = infer_day_first(filter(None, dates))
+    reading.day_first = infer_day_first(dates)
     if titles := dict.fromkeys(columns.titles[at] or f"column {at + 1}" for at in sorted(long)):
         logger.warning(
             "%s: the text under %s is not read. To read a column, add --column description=TITLE.",
@@ -210,15 +214,21 @@ def _row(
 ) -> Row | BadRow:
     columns, values = cells.columns, cells.values
     has_own_id = columns.has("key") or columns.has("id")
+    if "\0" in (text := "".join(values)):  # PostgreSQL refuses it.
+        cells = Cells(columns, [value.replace("\0", "") for value in values])
     key = cells.key() if has_own_id else str(number)
-    if has_undecoded_bytes("".join(values)):
-        return BadRow(line, key, NOT_UTF8)
+    if has_undecoded_bytes(text):
+        return BadRow(line, key and encodable(key), NOT_UTF8)
     if _filled(values[len(columns.titles) :]):
         error = "there are more cells than columns; put text that holds the separator in quotes"
         return BadRow(line, key, error)
     if not key:
         return BadRow(line, None, "the id is empty")
-    filled = ((name, at) for name, at in extra.items() if at < len(values) and values[at])
-    others = {name: value for name, at in filled if (value := cells.at(at))}
+    width = len(values)
+    others = {
+        name: value
+        for name, at in extra.items()
+        if at < width and values[at] and (value := cells.at(at))
+    }
     read = partial(cells.ticket, key, partial(reading.date, line))
     return row_or_bad(line, key, read, extra=others, has_own_id=has_own_id)

@@ -45,6 +45,12 @@ def section_of(title: str) -> str | None:
     return next(filter(None, headings), None)
 
 
+def section_order(heading: str) -> int:
+    """Steps come before results, however the columns are arranged. Other text comes last."""
+    headings = list(_groups()["sections"])
+    return headings.index(heading) if heading else len(headings)
+
+
 def is_blank(value: str) -> bool:
     """Such as "Unresolved", "Unassigned" or Bugzilla's "---"."""
     return not value.strip("-") or bool(_english("blanks", value))

@@ -84,7 +84,7 @@ def _reports(blocks: Iterable[str], start: int, was_utf8: bool) -> Iterator[Elem
 
 
 def _without_controls(text: str) -> bytes:
-    if "\x1b" in text or "&#" in text:
+    if any(map(text.__contains__, ("\x1b", "27;[", "1b;[", "1B;["))):
         text = _TERMINAL_CODE.sub("", text)
     return _ESCAPED_CONTROL.sub("", _CONTROL.sub("", text)).encode(errors="surrogateescape")
 

@@ -145,8 +145,8 @@ def test_a_report_s_text_is_never_taken_for_the_header(cell, separator):
 
 def test_a_tester_s_columns_and_further_rows_make_one_description():
     first, second = tickets(
-        "Bug #,Title,Steps,Expected,Custom field (Actual Result),Severity\n"
-        "1,Hangs,Open,,,High\n,,Pay,A receipt,Nothing,High\n2,Slow,Wait,,,\n"
+        "Bug #,Title,Steps,Custom field (Actual Result),Expected,Severity\n"
+        "1,Hangs,Open,,,High\n,,Pay,Nothing,A receipt,High\n2,Slow,Wait,,,\n"
     )
     assert first.report.description == (
         "Steps to reproduce:\nOpen\nPay\n\nExpected results:\nA receipt\n\nActual results:\nNothing"
