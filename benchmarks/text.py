@@ -1,4 +1,4 @@
-"""The text backends and a baseline on the treebank's test set, and the cost of reading real reports."""
+"""The text backends and a baseline on a treebank, and the cost of reading real reports."""
 
 import os
 import re

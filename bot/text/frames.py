@@ -181,7 +181,7 @@ def _frame(sighting: _Sighting, depth: int) -> Frame:
     qualifier, function = split_name(name)
     path = groups.get("path")
     return Frame(
-        path=path.replace("\\", "/") if path else None,
+        path=path.replace("\\", "/").replace("%20", " ") if path else None,
         qualifier=qualifier or groups.get("module"),
         function=function,
         line=int(groups.get("line", 0)) or None,
