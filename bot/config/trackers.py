@@ -111,6 +111,8 @@ class JiraConfig(ServerConfig):
 class FolderConfig(_Common):
     kind: Literal["folder"]
     path: ConfigPath
+    columns: tuple[str, ...] = ()
+    """Each as FIELD=TITLE."""
 
 
 def is_jira_api(url: str) -> bool:

@@ -12,7 +12,7 @@ from bot.trackers.protocol import Tracker
 
 
 def check_tracker(_: Tracker, settings: FolderConfig, _config: Config) -> Iterator[Finding]:
-    entries = Inbox(settings.path).scan()
+    entries = Inbox(settings).scan()
     errors = [entry.error for entry in entries if entry.error]
     yield ok(f"{settings.path} holds {len(entries) - len(errors):,} readable reports")
     if errors:

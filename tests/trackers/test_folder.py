@@ -5,7 +5,7 @@ import pytest
 
 from bot.comment import MARKER, Audience, Comment
 from bot.config.trackers import FolderConfig
-from bot.errors import InputError
+from bot.errors import ConfigError, InputError
 from bot.trackers import connect
 from bot.trackers.errors import RefusedError, TicketGoneError, UnavailableError
 
@@ -111,3 +111,25 @@ def test_a_limited_comment_is_refused(tracker, tmp_path):
 def test_a_missing_folder_is_an_error_and_not_an_empty_poll(tmp_path):
     with pytest.raises(UnavailableError, match="`path`"):
         poll(connect(FolderConfig(kind="folder", path=tmp_path / "typo")))
+
+
+def test_the_config_can_name_the_column_that_holds_a_field(tmp_path):
+    (tmp_path / "a.csv").write_text("Title,Gist\nFrom Ann,The pool leaks\n")
+    (tmp_path / "b.jsonl").write_text('{"id": 7, "summary": "Hang"}\n')
+    tracker = connect(FolderConfig(kind="folder", path=tmp_path, columns=["summary=Gist"]))
+    assert {ticket.report.summary for ticket in poll(tracker)} == {"The pool leaks", "Hang"}
+    with pytest.raises(ConfigError, match="`columns`"):
+        connect(FolderConfig(kind="folder", path=tmp_path, columns=["Gist"]))
+
+
+def test_a_persons_correction_of_a_field_shows_in_the_history(tracker, tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"id": 7, "summary": "Hang"}\n')
+    tracker.set_field("7", "priority", "Low")
+    (result,) = (tmp_path / "triaged").glob("*.json")
+    result.write_text(result.read_text().replace('"priority": "Low"', '"priority": "High"'))
+    seen = tracker.inspect("7")
+    assert seen.ticket.priority == "High"
+    assert [(c.author, *c.added) for c in seen.history] == [
+        ("mandelbot", "Low"),
+        ("a person", "High"),
+    ]

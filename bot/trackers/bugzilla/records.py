@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from bot.exports.bugzilla import ticket_from_bugzilla, whiteboard_tags
-from bot.exports.fields import Fields, encodable
+from bot.exports.fields import encodable
 from bot.ticket import Change, ChangedField, Ticket
 from bot.trackers.additions import Attachment, Remark
 from bot.trackers.bugzilla.whiteboard import Revision
@@ -43,13 +43,8 @@ def ticket(bug: dict[str, Any], type_of: TypeOf) -> Ticket:
     """With its description and its changes, if the bug comes with "comments" and "history"."""
     first = [{**c, "text": _typed(c)} for c in bug.get("comments", [])[:1] if is_public(c)]
     kind = bug.get("type") or type_of(bug.get("severity", ""))
-    fields = Fields(bug)
     return replace(
         ticket_from_bugzilla({**bug, "type": kind, "comments": first}),
-        priority=fields.name("priority"),
-        severity=fields.name("severity"),
-        keywords=frozenset(bug["keywords"]) if "keywords" in bug else None,
-        resolved=fields.date("cf_last_resolved"),
         links=frozenset(_linked(" ".join(bug["see_also"]))) if "see_also" in bug else None,
         changes=_changes(bug["history"], type_of) if "history" in bug else None,
     )

@@ -8,8 +8,10 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from bot.errors import InputError
+from bot.config.trackers import FolderConfig
+from bot.errors import ConfigError, InputError
 from bot.exports import BadRow, Row, read_rows
+from bot.exports.columns import ColumnChoices, parse_choices
 from bot.report import Report
 from bot.ticket import Ticket
 from bot.trackers.errors import TicketGoneError, UnavailableError
@@ -31,8 +33,12 @@ class Entry:
 
 
 class Inbox:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, config: FolderConfig) -> None:
+        self._folder = config.path
+        try:
+            self._columns = parse_choices(config.columns)
+        except InputError as error:
+            raise ConfigError(f"the tracker's `columns`: {error}") from None
         self._files: dict[Path, tuple[Stamp, list[Entry]]] = {}
         self._entries: dict[str, Entry] = {}
 
@@ -70,7 +76,7 @@ class Inbox:
         name = os.fsencode(path.relative_to(self._folder).as_posix()).decode(errors="replace")
         changed = datetime.fromtimestamp(stamp[0] / 1e9, UTC)
         entries = []
-        for row in _rows(path):
+        for row in _rows(path, self._columns):
             if isinstance(row, BadRow):
                 place = f"{name}:{row.line}" if row.line else name
                 ticket = Ticket(_unique(place, row.error), Report(summary=place, id=place))
@@ -80,9 +86,9 @@ class Inbox:
         return entries
 
 
-def _rows(path: Path) -> Iterator[Row | BadRow]:
+def _rows(path: Path, columns: ColumnChoices) -> Iterator[Row | BadRow]:
     try:
-        yield from read_rows(path)
+        yield from read_rows(path, columns)
     except InputError as error:
         yield BadRow(0, None, str(error))
 

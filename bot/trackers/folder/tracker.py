@@ -54,7 +54,7 @@ class FolderTracker:
     )
 
     def __init__(self, config: FolderConfig) -> None:
-        self._inbox = Inbox(config.path)
+        self._inbox = Inbox(config)
         self._output = config.path / OUTPUT_FOLDER
 
     def log_in(self) -> Login:

@@ -34,10 +34,7 @@ def ticket(issue: dict[str, Any], severity_field: str | None) -> Ticket:
     return replace(
         found,
         is_restricted=any(limited_to.values()) or found.is_restricted,
-        priority=fields.name("priority"),
         severity=fields.child(severity_field or "").name("value"),
-        resolved=fields.date("resolutiondate"),
-        fix_versions=fields.names("fixVersions"),
         links=frozenset(end["key"] for end in ends) if "issuelinks" in fields else None,
     )
 
