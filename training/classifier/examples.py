@@ -8,7 +8,7 @@ from pathlib import Path
 from zlib import crc32
 
 from bot.errors import InputError
-from bot.exports import BadRow, Row, read_rows
+from bot.exports import BadRow, ColumnChoices, Row, read_rows
 from bot.report import Report
 from bot.taxonomy import (
     CLASSES,
@@ -82,15 +82,15 @@ def normalized_summary(report: Report) -> str:
     return " ".join(re.findall(r"[^\W_]+", report.summary.lower()))
 
 
-def read_strictly(path: Path) -> Iterator[Row]:
+def read_strictly(path: Path, columns: ColumnChoices = ()) -> Iterator[Row]:
     """Training on part of a file would go unnoticed, so one bad row refuses all of it."""
-    for row in read_rows(path):
+    for row in read_rows(path, columns):
         if isinstance(row, BadRow):
             raise InputError(f"{path}, line {row.line}: {row.error}")
         yield row
 
 
-def read_examples(path: Path) -> list[Example]:
+def read_examples(path: Path, columns: ColumnChoices = ()) -> list[Example]:
     """A file of reports, each with a `label` and perhaps a `project`."""
     source = path.name.partition(".")[0]
     return [
@@ -101,7 +101,7 @@ def read_examples(path: Path) -> list[Example]:
             source,
             unsure=row.extra.get("unsure") is True,
         )
-        for row in read_strictly(path)
+        for row in read_strictly(path, columns)
     ]
 
 

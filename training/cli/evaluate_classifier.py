@@ -4,6 +4,9 @@ from pathlib import Path
 
 import click
 
+from bot.cli.options import column_option
+from bot.exports import ColumnChoices
+
 
 @click.command()
 @click.argument(
@@ -15,7 +18,10 @@ import click
     help="A bundle to score instead of the shipped one.",
 )
 @click.option("--precision", type=float, help="The target precision of the labels given.")
-def classifier(files: tuple[Path, ...], model: Path | None, precision: float | None) -> None:
+@column_option
+def classifier(
+    files: tuple[Path, ...], columns: ColumnChoices, model: Path | None, precision: float | None
+) -> None:
     """Score the classifier on reports that each have a `label`, such as bug/mandel/arb/mem.
 
     Each stage is scored on the reports that truly belong to its parent. Use reports that the
@@ -28,7 +34,7 @@ def classifier(files: tuple[Path, ...], model: Path | None, precision: float | N
     from training.classifier.metrics import score_stage
     from training.classifier.tables import class_table, posting_table, stage_summary
 
-    examples = [example for path in files for example in read_examples(path)]
+    examples = [example for path in files for example in read_examples(path, columns)]
     if not examples:
         raise InputError(f"There are no reports in {', '.join(map(str, files))}.")
     reports = [example.report for example in examples]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from bot.classify.report_words import DESCRIPTION_CHARACTERS
 from bot.errors import InputError
+from bot.exports import ColumnChoices
 from bot.report import Report
 from training.classifier.examples import Example, checked_label, normalized_summary, read_strictly
 
@@ -35,9 +36,9 @@ class Label:
         return {_digest(self.report), *([f"#{self.ticket}"] if self.ticket else [])}
 
 
-def read_labels(files: Iterable[Path]) -> Iterator[Label]:
+def read_labels(files: Iterable[Path], columns: ColumnChoices = ()) -> Iterator[Label]:
     for file in files:
-        rows = list(read_strictly(file))
+        rows = list(read_strictly(file, columns))
         if not rows:
             raise InputError(f"{file} holds no reports.")
         for row in rows:
