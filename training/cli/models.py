@@ -7,9 +7,10 @@ from textwrap import indent
 
 import click
 
-from bot.cli.options import config_option
+from bot.cli.options import column_option, config_option
 from bot.cli.service_options import opened
 from bot.display import one_line
+from bot.exports import ColumnChoices
 
 _FOLLOWS = "Workers use it from their next ticket on."
 
@@ -50,9 +51,14 @@ def list_bundles(config_path: Path) -> None:
     help="A file of more labelled reports to compare on. May be repeated.",
 )
 @click.option("--dry-run", is_flag=True, help="Show what would change, and promote nothing.")
+@column_option
 @config_option
 def promote(
-    checksum: str | None, files: tuple[Path, ...], dry_run: bool, config_path: Path
+    checksum: str | None,
+    files: tuple[Path, ...],
+    columns: ColumnChoices,
+    dry_run: bool,
+    config_path: Path,
 ) -> None:
     """Let the newest bundle, or the one whose CHECKSUM starts so, serve.
 
@@ -64,7 +70,7 @@ def promote(
     from training.retraining.labels import read_labels
 
     with opened(config_path) as (config, database):
-        more = list(read_labels(files))
+        more = list(read_labels(files, columns))
         found = promotion.promote(
             config, database, checksum, more, getpass.getuser(), dry_run=dry_run
         )

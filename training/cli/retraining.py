@@ -10,6 +10,7 @@ import click
 from bot.classify.bundle import SHIPPED, Bundle
 from bot.cli.service_options import opened
 from bot.config.settings import Config
+from bot.exports import ColumnChoices
 from bot.replay.history import from_exports, from_tracker
 from bot.store.learning.bundles import SHORT_CHECKSUM
 from training.retraining import promotion
@@ -24,9 +25,10 @@ def store_candidate(
     config_path: Path,
     *,
     promote: bool,
+    columns: ColumnChoices = (),
 ) -> None:
     with opened(config_path) as (config, database):
-        labels, tickets = list(read_labels(files)), list(from_exports(history))
+        labels, tickets = list(read_labels(files, columns)), list(from_exports(history, columns))
         if since:
             tickets += (t for each in config.projects for t in from_tracker(config, each, since))
         trained = train_candidate(config, database, Material(labels, tickets), getpass.getuser())
@@ -39,10 +41,14 @@ def store_candidate(
 
 
 def write_bundle(
-    files: Sequence[Path], history: Sequence[Path], model: Path | None, output: Path
+    files: Sequence[Path],
+    history: Sequence[Path],
+    model: Path | None,
+    output: Path,
+    columns: ColumnChoices = (),
 ) -> None:
     start = Bundle.load(model or SHIPPED)
-    material = Material(merged(read_labels(files)), list(from_exports(history)))
+    material = Material(merged(read_labels(files, columns)), list(from_exports(history, columns)))
     trained = train_on(material, start, start, Config())
     trained.bundle.save(output)
     checksum = trained.bundle.checksum[:SHORT_CHECKSUM]
