@@ -96,7 +96,8 @@ class Analyst:
         self.model = promoted or config.classifier.model
 
     def analyze(self, ticket: Ticket, project: ProjectConfig) -> Verdict:
-        triager = Triager(self.file_finder(ticket, project), self.classifier)
+        """A nonbug gets files too, which nobody sees unless a person corrects its class."""
+        triager = Triager(self.file_finder(ticket, project), self.classifier, locates_nonbugs=True)
         top = max(_FILES_KEPT, project.comment.files)
         return triager.triage(ticket.report, top=top, version=ticket.affected_version)
 

@@ -42,7 +42,10 @@ class Triager:
         self,
         repo: "str | Path | Locator | FileFinder | None" = None,
         classifier: Classifier | None = None,
+        *,
+        locates_nonbugs: bool = False,
     ) -> None:
+        self._locates_nonbugs = locates_nonbugs
         if isinstance(repo, str | Path):
             from bot.locate import Locator
 
@@ -66,7 +69,7 @@ class Triager:
         version: str | None = None,
     ) -> Verdict:
         flags = find_flags(report, label=classification.label, version=version)
-        if self._finder is None or classification.label == NONBUG:
+        if self._finder is None or (classification.label == NONBUG and not self._locates_nonbugs):
             return Verdict(classification, flags=flags)
         files = self._finder.locate(report, top=top)
         return Verdict(classification, files, people=self._finder.people(files), flags=flags)

@@ -15,17 +15,16 @@ from celery.app.trace import setup_worker_optimizations
 from bot.config.settings import Config
 from bot.errors import MandelbotError
 from bot.setup.broker import broker_of, reaching_the_broker
+from bot.store.tables import Stage
 from workers import logs
-from workers.jobs.analyze import analyze
 from workers.jobs.link_fixes import link_fixes
-from workers.jobs.publish import publish
+from workers.jobs.reconcile import reconcile
 from workers.jobs.retrain import retrain_if_due
 from workers.runner import prepare
 from workers.runtime import Runtime
 
 _MESSAGE_SECONDS = 2
 _INDEXING_SECONDS = 4 * 3600
-_TASKS = {"analysis": "analyze", "publish": "publish", "slow": "index"}
 
 log = logging.getLogger(__name__)
 
@@ -55,18 +54,10 @@ def create_app(config: Config) -> Celery:
     app.conf.update(_settings(config))
     runtime = cache(lambda: Runtime(config))  # First called by a task, so after the fork.
 
-    def analyze_task(*ids: int) -> None:
+    def reconcile_task(stage: str, *ids: int) -> None:
         with _left_to_the_sweeper():
-            due = [
-                write for row_id in _in_time(ids, config) for write in analyze(runtime(), row_id)
-            ]
-            if due:
-                enqueue(app, "publish", [due])
-
-    def publish_task(*ids: int) -> None:
-        with _left_to_the_sweeper():
-            for write_id in _in_time(ids, config):
-                publish(runtime(), write_id)
+            for row_id in _in_time(ids, config):
+                reconcile(runtime(), row_id, Stage(stage))
 
     def index_task() -> None:
         with _left_to_the_sweeper():
@@ -74,8 +65,7 @@ def create_app(config: Config) -> Celery:
             link_fixes(runtime())
             retrain_if_due(runtime(), threading.Event())
 
-    app.task(analyze_task, name="analyze", shared=False)
-    app.task(publish_task, name="publish", shared=False)
+    app.task(reconcile_task, name="reconcile", shared=False)
     app.task(index_task, name="index", shared=False, time_limit=_INDEXING_SECONDS)
     return app
 
@@ -83,7 +73,8 @@ def create_app(config: Config) -> Celery:
 def enqueue(app: Celery, queue: str, messages: Iterable[Sequence[int]]) -> None:
     with reaching_the_broker():
         for ids in messages:
-            app.tasks[_TASKS[queue]].apply_async(ids, queue=queue_name(queue))
+            task, arguments = ("index", ()) if queue == "slow" else ("reconcile", (queue, *ids))
+            app.tasks[task].apply_async(arguments, queue=queue_name(queue))
 
 
 def is_empty(app: Celery, queue: str) -> bool:

@@ -10,7 +10,7 @@ from bot.config.settings import Config
 from bot.errors import ConfigError
 from bot.processes import CAN_FORK, in_parallel
 from bot.setup.broker import broker_of
-from bot.store.work import ledger, outbox
+from bot.store.tables import Stage
 from workers import logs
 from workers.jobs.sweep import sweep
 from workers.runner import prepare
@@ -38,9 +38,9 @@ def run_scheduler(config: Config) -> None:
         # Only an empty queue is refilled. Redis then stays small however long workers are away,
         # and needs no record of what it was given: after a flush it is simply empty again.
         with dispatching:
-            for name, queue in (("analysis", ledger.QUEUE), ("publish", outbox.QUEUE)):
-                if sweep(runtime, queue, 1) and is_empty(app, name):
-                    enqueue(app, name, _dealt(sweep(runtime, queue, _BATCH)))
+            for stage in Stage:
+                if sweep(runtime, stage, 1) and is_empty(app, stage.value):
+                    enqueue(app, stage.value, _dealt(sweep(runtime, stage, _BATCH)))
 
     def refresh_indexes() -> None:
         if (config.repositories or config.retraining.every_days) and is_empty(app, "slow"):

@@ -6,12 +6,10 @@ from collections.abc import Callable, Iterator
 
 from bot.display import progress
 from bot.errors import ConfigError, MandelbotError
-from bot.store.work import ledger, outbox
-from bot.store.work.leases import Queue
-from workers.jobs.analyze import analyze
+from bot.store.tables import Stage
 from workers.jobs.link_fixes import link_fixes
 from workers.jobs.poll import poll
-from workers.jobs.publish import publish
+from workers.jobs.reconcile import reconcile
 from workers.jobs.retrain import retrain_if_due
 from workers.jobs.sweep import sweep
 from workers.runtime import Runtime
@@ -28,12 +26,17 @@ def run_once(runtime: Runtime, stop: threading.Event) -> None:
     make_polls_due(runtime)
     for tracker in runtime.trackers:
         poll(runtime, tracker)
-    if has_changes := bool(sweep(runtime, ledger.QUEUE, 1)):
-        prepare(runtime)
-    for ticket in progress(_due(runtime, ledger.QUEUE, stop), "Analyzing"):
-        analyze(runtime, ticket)
-    for write in progress(_due(runtime, outbox.QUEUE, stop), "Posting"):
-        publish(runtime, write)
+    has_changes = False
+    while not stop.is_set():  # A look before a write can call for a new analysis.
+        if is_due := bool(sweep(runtime, Stage.ANALYSIS, 1)):
+            if not has_changes:
+                prepare(runtime)
+            has_changes = True
+        elif not sweep(runtime, Stage.PUBLISH, 1):
+            break
+        stage = Stage.ANALYSIS if is_due else Stage.PUBLISH
+        for ticket in progress(_due(runtime, stage, stop), "Analyzing" if is_due else "Posting"):
+            reconcile(runtime, ticket, stage)
     if has_changes:  # Closing a ticket is one.
         link_fixes(runtime)
     retrain_if_due(runtime, stop)
@@ -44,12 +47,12 @@ def run(runtime: Runtime, stop: threading.Event, after_ticket: Callable[[], None
     polled = threading.Event()
 
     def publish_due() -> None:
-        for write in _due(runtime, outbox.QUEUE, stop):
-            publish(runtime, write)
+        for ticket in _due(runtime, Stage.PUBLISH, stop):
+            reconcile(runtime, ticket, Stage.PUBLISH)
 
     def analyze_due() -> None:
-        for ticket in _due(runtime, ledger.QUEUE, stop):
-            analyze(runtime, ticket)
+        for ticket in _due(runtime, Stage.ANALYSIS, stop):
+            reconcile(runtime, ticket)
             after_ticket()
 
     def learn() -> None:
@@ -78,7 +81,7 @@ def prepare(runtime: Runtime) -> None:
         log.error("%s", error)  # Its tickets are put off; other projects go on.
 
 
-def _due(runtime: Runtime, queue: Queue, stop: threading.Event) -> Iterator[int]:
+def _due(runtime: Runtime, stage: Stage, stop: threading.Event) -> Iterator[int]:
     """Row after row, until none is due."""
-    while not stop.is_set() and (batch := sweep(runtime, queue, _BATCH)):
+    while not stop.is_set() and (batch := sweep(runtime, stage, _BATCH)):
         yield from (row_id for row_id in batch if not stop.is_set())

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bot.config.settings import Config
-from bot.config.trackers import FolderConfig
 from bot.errors import ConfigError
+from bot.review.planning import follow_config
 from bot.store.database import Database
 from bot.store.learning import bundles
 from bot.store.learning.unpacking import folder_of
@@ -38,6 +38,7 @@ class Runtime:
         self.database = Database.open(config)
         with self.database.transaction() as connection:
             polls.register(connection, config)
+        follow_config(self.database, config)
 
     @cached_property
     def analyst(self) -> "Analyst":
@@ -73,7 +74,4 @@ class Runtime:
         return pbkdf2_hmac("sha256", self._clients[name][0].encode(), name.encode(), 100_000).hex()
 
     def _credentials(self, name: str) -> str:
-        settings = self.config.trackers[name]
-        if isinstance(settings, FolderConfig):
-            return ""
-        return f"{settings.url} {settings.login} {settings.secret.reveal()}"
+        return self.config.trackers[name].credentials()

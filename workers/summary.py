@@ -5,14 +5,15 @@ from textwrap import indent
 
 from bot.display import count, one_line
 from bot.redaction import redact
+from bot.review.describing import describe
 from bot.store.overview import activity, health
 from bot.store.overview.notices import notices
-from bot.store.tables import Record, WriteKind, WriteState
+from bot.store.tables import TicketRow, WriteRow
 from bot.store.work import outbox, polls
-from bot.store.work.contents import describe
+from bot.writes import WriteKind, WriteState
 from workers.runtime import Runtime
 
-_HEADINGS = {
+_HEADINGS: dict[str, str] = {
     WriteState.DRY_RUN: "would post",
     WriteState.REVIEW: "awaiting approval",
     WriteState.SENT: "posted",
@@ -29,7 +30,7 @@ class Summary:
             self._unstarted = [
                 project.name
                 for project in runtime.config.projects
-                if runtime.config.trackers[project.tracker].kind != "folder"
+                if not runtime.tracker(project.tracker).capabilities.is_new_on_sight
                 and polls.position(connection, project).started_at is None
             ]
 
@@ -38,11 +39,11 @@ class Summary:
         blocks = []
         with self._runtime.database.connect() as connection:
             for row in activity.analyzed_after(connection, self._last_verdict):
-                writes = outbox.of_ticket(connection, row.id)
-                writes = [write for write in writes if write.verdict_id == row.verdict_id]
+                writes = outbox.current(outbox.of_ticket(connection, row.id))
+                writes = [w for w in writes if (w.finished_at or self._began) >= self._began]
                 blocks.append(_block(row, writes))
-                self._last_verdict = max(self._last_verdict, row.verdict_id)
-                self._labels[row.label or "unsure"] += 1
+                self._last_verdict = max(self._last_verdict, row.verdict_id or 0)
+                self._labels[row.listed_label or "unsure"] += 1
                 self._withheld.update(w.kind for w in writes if w.state == WriteState.DRY_RUN)
         return "".join(blocks)
 
@@ -68,6 +69,8 @@ class Summary:
             )
         if sent[WriteKind.UNDO]:
             lines.append(f"Took the labels off {count(sent[WriteKind.UNDO], 'ticket')}.")
+        if sent[WriteKind.DELETION]:
+            lines.append(f"Deleted the comment of {count(sent[WriteKind.DELETION], 'ticket')}.")
         modes = {project.mode for project in runtime.config.projects}
         if was_dry and "dry-run" not in modes:
             lines.append("To post on the dry run's tickets too: mandelbot backfill --since 7d")
@@ -80,15 +83,13 @@ class Summary:
 
 def _writes(kinds: Counter[str]) -> str:
     labelled, comments = kinds[WriteKind.LABELS], kinds[WriteKind.COMMENT]
-    moved = (
-        f", {count(kinds[WriteKind.COMPONENT], 'component')}" if kinds[WriteKind.COMPONENT] else ""
-    )
-    return f"labels on {count(labelled, 'ticket')}{moved} and {count(comments, 'comment')}"
+    fields = kinds.total() - labelled - comments - kinds[WriteKind.UNDO] - kinds[WriteKind.DELETION]
+    others = f", {count(fields, 'other field')}" if fields else ""
+    return f"labels on {count(labelled, 'ticket')}{others} and {count(comments, 'comment')}"
 
 
-def _block(row: Record, writes: list[Record]) -> str:
-    # A write that needed no request has a reason.
-    news = (write for write in writes if not (write.state == WriteState.SENT and write.reason))
+def _block(row: TicketRow, writes: list[WriteRow]) -> str:
+    news = (write for write in writes if write.state != WriteState.SENT or write.attempts)
     parts = [f"{_HEADINGS.get(write.state, write.state)}: {describe(write)}" for write in news]
     if row.reason:
         parts.append(f"no comment: {row.reason}")

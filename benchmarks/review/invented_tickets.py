@@ -5,23 +5,25 @@ import re
 import subprocess
 import time
 from collections import defaultdict
-from dataclasses import asdict
 from pathlib import Path
-from types import SimpleNamespace
-from typing import Any, cast
+from typing import Any
 
 from sqlalchemy import Table, insert, text, update
 
 from bot.config.loading import load_config
+from bot.report import Report
 from bot.store import tables
 from bot.store.database import Database
 from bot.store.learning import fixes
 from bot.store.project_keys import Place
-from bot.store.tables import Record
+from bot.store.rows import by_name
+from bot.store.tables import TicketRow
 from bot.store.users import accounts
-from bot.store.work import listing, polls
+from bot.store.work import polls, ticket_copies, verdicts
 from bot.taxonomy import LABELS
+from bot.ticket import Ticket
 from bot.verdict import Classification, Suspect, Verdict
+from bot.writes import Observation
 from workers.demo import lay_out
 
 PASSWORD = "only for this benchmark"
@@ -40,9 +42,8 @@ _CLASSES: dict[str | None, int] = {
     "bug/mandel/arb/mem": 3,
     "bug/mandel/arb/log": 2,
 }
-_YEAR = 364 * listing.DAY_SECONDS
+_YEAR = 364 * ticket_copies.DAY_SECONDS
 _BATCH = 2000
-_UNRELATED: dict[str, Any] = {"duplicates": [], "component": None, "people": []}
 
 _Rows = dict[Table, list[dict[str, Any]]]
 
@@ -70,7 +71,7 @@ def fill(config_path: Path, count: int) -> None:
     database = Database.open(config)
     with database.transaction() as connection:
         polls.register(connection, config)
-        connection.execute(update(tables.projects).values(polled_at=time.time()))
+        connection.execute(update(tables.ProjectRow).values(polled_at=time.time()))
         for name, (place, role) in USERS.items():
             accounts.add(connection, name, accounts.hash_password(PASSWORD))
             accounts.grant(connection, name, place, role)
@@ -94,8 +95,7 @@ class _Inventor:
         reasons = ("the report names it", "its words match: handler, buffer, flush")
         suspects = [Suspect(path, 0.3, reasons, 0.3, "run", 30, "HEAD", "code") for path in paths]
         self._files = [tuple(self._random.sample(suspects, 10)) for _ in range(500)]
-        self._stored = {id(files): list(map(asdict, files)) for files in self._files}
-        self.fixes: dict[str, list[dict[str, Any]]] = defaultdict(list)
+        self.fixes: dict[str, list[fixes.Fix]] = defaultdict(list)
         self._texts = [self._prose(self._random.randint(20, 450)) for _ in range(500)]
 
     def rows(self, numbers: range) -> _Rows:
@@ -112,24 +112,29 @@ class _Inventor:
         project = "QUIET" if number <= 20 else "TRIAL" if number % 5 == 1 else "SHOP"
         [label] = pick.choices(list(_CLASSES), list(_CLASSES.values()))
         files, key, summary = pick.choice(self._files), f"{project}-{number}", self._prose(10)
-        entry = cast(Record, SimpleNamespace(filed_at=at))
-        listed = listing.columns(entry, key, summary, Verdict(Classification(label, {}), files))
-        work = {"tracker": "main", "key": key, "finished_at": at, "verdict_id": number}
-        rows[tables.tickets].append(
-            {**work, **listed, "id": number, "ticket_id": key, "project": project, "stamp": ""}
-            | {"state": "done" if number % 20_001 else "parked", "filed_at": at, "arrived_at": at}
-            | {"summary": summary, "description": pick.choice(self._texts)}
-        )
-        rows[tables.verdicts].append(
-            {"id": number, "ticket": number, "bundle": "invented", "label": label}
-            | {"probabilities": dict.fromkeys(LABELS, 0.5), "evidence": summary.split()[1:3]}
-            | {"files": self._stored[id(files)], "related": _UNRELATED}
-        )
+        probabilities = dict.fromkeys(LABELS, 0.5)
+        verdict = Verdict(Classification(label, probabilities, tuple(summary.split()[1:3])), files)
+        entry = TicketRow(key=key, summary=summary, filed_at=at)
+        ticket = Ticket(key, Report(summary, id=key), project, is_restricted=False)
         state = "review" if number > self._count - 1500 else "sent"
-        write = {**work, "ticket": number, "state": "dry-run" if project == "TRIAL" else state}
+        state = "dry-run" if project == "TRIAL" else state
+        work = {"tracker": "main", "finished_at": at, "state": state}
+        rows[TicketRow.__table__].append(
+            by_name(ticket_copies.listing_columns(entry, verdict))
+            | by_name(ticket_copies.look_columns(ticket, Observation()))
+            | {**work, "id": number, "ticket_id": key, "project": project, "stamp": ""}
+            | {"state": state if number % 20_001 else "parked", "filed_at": at, "arrived_at": at}
+            | {"summary": summary, "description": pick.choice(self._texts), "verdict_id": number}
+            | {"allowance": "review"}
+        )
+        rows[tables.VerdictRow.__table__].append(
+            {"id": number, "ticket": number, "bundle": "invented", "label": label}
+            | {"repositories": ["code"], "content": verdicts.to_json(verdict)}
+        )
         comment = {"text": self._texts[0][:700], "links": [], "audience": ["public", None]}
-        rows[tables.outbox].append({**write, "kind": "labels", "content": ["mandelbot:bug"]})
-        rows[tables.outbox].append({**write, "kind": "comment", "content": comment})
+        for kind, content in (("labels", ["mandelbot:bug"]), ("comment", comment)):
+            write = {**work, "ticket": number, "kind": kind, "content": content}
+            rows[tables.WriteRow.__table__].append(write)
         self._add_sequel(rows, number, label, at)
 
     def _add_sequel(self, rows: _Rows, number: int, label: str | None, at: float) -> None:
@@ -137,10 +142,12 @@ class _Inventor:
         pick = self._random
         if label and pick.random() < 1 / 2:
             said = {"label": label, "applies": pick.random() > 0.15, "source": "review"}
-            rows[tables.feedback].append(said | {"ticket": number, "author": "a", "given_at": at})
+            rows[tables.FeedbackRow.__table__].append(
+                said | {"ticket": number, "author": "a", "given_at": at}
+            )
             done = {"actor": "a", "action": "approved", "detail": "", "done_at": at}
-            rows[tables.actions].append(done | {"ticket": number})
+            rows[tables.ActionRow.__table__].append(done | {"ticket": number})
         if pick.random() < 1 / 3:
             rank = pick.choice((1, 1, 1, 2, 4, 8, None, None))
-            fix = {"ticket": number, "commit": "0" * 40, "fixed_at": at, "rank": rank}
-            self.fixes[rows[tables.tickets][-1]["project"]].append(fix)
+            fix = fixes.Fix(number, "0" * 40, at, rank)
+            self.fixes[rows[TicketRow.__table__][-1]["project"]].append(fix)

@@ -13,7 +13,7 @@ from sqlalchemy import func, select
 
 from bot.store.database import DatabaseUnavailableError
 from bot.store.overview import health
-from bot.store.tables import TicketState, tickets
+from bot.store.tables import TicketRow
 
 Reports = Sequence[tuple[str, str]]
 
@@ -87,7 +87,7 @@ def drive(
 def is_idle(bot: Any, expected: int) -> bool:
     try:
         with bot.runtime.database.connect() as connection:
-            known = connection.scalar(select(func.count()).select_from(tickets))
+            known = connection.scalar(select(func.count()).select_from(TicketRow))
             state = health.check(connection, bot.runtime.config).trackers["main"]
     except DatabaseUnavailableError:
         return False
@@ -117,7 +117,7 @@ def shake_cluster(
 
 def audit(bot: Any) -> dict[str, int]:
     """Goes by the tracker. A ticket may lack its comment only if the plan had a reason for it."""
-    silent = {row.ticket_id for row in bot.rows(tickets, state=TicketState.DONE) if row.reason}
+    silent = {row.ticket_id for row in bot.rows(TicketRow) if row.verdict_id and row.reason}
     comments = {ticket: len(bot.site.comments(ticket)) for ticket in bot.site.records}
     triaged = sum(
         bool(bot.site.labels(ticket)) and (number > 0 or ticket in silent)

@@ -1,13 +1,13 @@
 """`mandelbot` with a tracker and a model that take no time, which leaves queue and database."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import UTC, datetime
 
 from bot.cli.main import main
 from bot.report import Report
 from bot.ticket import Ticket
-from bot.trackers.protocol import Login
+from bot.trackers.protocol import Capabilities, Inspection, Login
 from bot.verdict import Classification, Suspect, Verdict
 from workers.runtime import Runtime
 
@@ -20,9 +20,11 @@ _VERDICT = Verdict(Classification("bug/mandel/arb/mem", {"bug": 0.9}, ("grows",)
 
 class Instant:
     bundle = "instant"
+    capabilities = Capabilities(can_hide_tickets=False)
 
     def __init__(self) -> None:
         self._started = datetime.now(UTC)
+        self._labels: dict[str, frozenset[str]] = {}
 
     def log_in(self) -> Login:
         return Login("bot", datetime.now(UTC))
@@ -33,10 +35,18 @@ class Instant:
             report = Report("Memory grows", id=str(number), created=self._started)
             yield Ticket(str(number), report, updated=self._started)
 
-    def read(self, ticket_id: str) -> Ticket:
+    def inspect(self, ticket_id: str) -> Inspection:
         report = Report("Memory grows", "It grows by the hour. " * 30, ticket_id)
-        facts = {"project": "DEMO", "labels": frozenset(), "is_open": True, "is_restricted": False}
-        return Ticket(ticket_id, report, **facts)  # type: ignore[arg-type]
+        labels = self._labels.get(ticket_id, frozenset())
+        return Inspection(
+            Ticket(ticket_id, report, "DEMO", labels=labels, is_open=True, is_restricted=False)
+        )
+
+    def look_up(self, ticket_ids: Collection[str]) -> Iterator[Ticket]:
+        return (self.inspect(ticket_id).ticket for ticket_id in ticket_ids)
+
+    def change_labels(self, ticket_id: str, add: Collection[str], _: Collection[str]) -> None:
+        self._labels[ticket_id] = frozenset(add)
 
     def analyze(self, *_: object) -> Verdict:
         return _VERDICT
@@ -44,7 +54,7 @@ class Instant:
     def nothing(self, *_: object) -> str:
         return ""
 
-    prepare = read_additions = history = change_labels = find_comment = post_comment = nothing
+    prepare = post_comment = nothing
 
 
 if __name__ == "__main__":

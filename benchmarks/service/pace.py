@@ -12,7 +12,7 @@ from sqlalchemy import func, select
 
 from benchmarks.service import instant
 from benchmarks.service.chaos import Process, Reports, drive, repeated, start_worker
-from bot.store.tables import outbox, tickets
+from bot.store.tables import TicketRow
 from tests.servers import free_port, wait_until
 
 WEBHOOK_SECRET = "MANDELBOT_BENCHMARK_WEBHOOK"
@@ -101,12 +101,11 @@ def memory_megabytes(worker: int) -> float:
 
 
 def _due(bot: Any) -> bool:
-    parts = [
-        select(func.min(t.c.due_at)).where(t.c.tracker == "main", t.c.due_at > 0)
-        for t in (tickets, outbox)
-    ]
+    soonest = select(func.min(TicketRow.due_at)).where(
+        TicketRow.tracker == "main", TicketRow.due_at > 0
+    )
     with bot.runtime.database.connect() as connection:
-        return any(connection.execute(select(*(p.scalar_subquery() for p in parts))).one())
+        return bool(connection.scalar(soonest))
 
 
 def _cpu_seconds(processes: list[int]) -> float:

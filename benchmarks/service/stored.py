@@ -9,23 +9,24 @@ from sqlalchemy import Connection, text
 
 from bot.store.overview import health, trends
 from bot.store.project_keys import in_projects
-from bot.store.work import ledger
+from bot.store.tables import Stage, TicketRow, TicketState
+from bot.store.work import leases, ledger
 from bot.store.work.ledger import Sighting
 
 _ROUNDS = 30
 _NUMBERS = """WITH RECURSIVE n(i) AS (
     SELECT CAST(:first AS BIGINT) UNION ALL SELECT i + 1 FROM n WHERE i < :last)"""
-_WORK = "tracker, key, state, attempts, deferrals, created_at, finished_at"
+_WORK = "tracker, state, attempts, created_at, finished_at"
 _FILL = (
-    f"""INSERT INTO tickets (id, {_WORK}, ticket_id, project, stamp, arrived_at, verdict_id,
-        summary, listed_words, listed_day, is_vetted, is_requested, is_undone, is_restricted)
-    SELECT -i, 'main', 'K' || i, 'done', 0, 0, i, i, 'K' || i, 'DEMO', '', i, -i, 'Memory grows',
-        'memory grows', 1, false, false, false, false FROM n""",
-    """INSERT INTO verdicts (id, ticket, created_at, bundle, label, probabilities, evidence, files)
-    SELECT -i, -i, i, '', 'bug/bohr', '{}', '[]', '[]' FROM n""",
+    f"""INSERT INTO tickets (id, {_WORK}, key, deferrals, ticket_id, project, stamp, arrived_at,
+        verdict_id, summary, listed_words, listed_day, is_vetted, is_requested, is_restricted)
+    SELECT -i, 'main', 'sent', 0, i, i, 'K' || i, 0, 'K' || i, 'DEMO', '', i, -i, 'Memory grows',
+        'memory grows', 1, false, false, false FROM n""",
+    """INSERT INTO verdicts (id, ticket, created_at, bundle, label)
+    SELECT -i, -i, i, '', 'bug/bohr' FROM n""",
     *(
-        f"""INSERT INTO outbox ({_WORK}, ticket, verdict_id, kind)
-        SELECT 'main', 'K' || i, 'sent', 0, 0, i, i, -i, -i, '{kind}' FROM n"""
+        f"""INSERT INTO outbox ({_WORK}, ticket, kind)
+        SELECT 'main', 'sent', 1, i, i, -i, '{kind}' FROM n"""
         for kind in ("labels", "comment")
     ),
 )
@@ -51,13 +52,12 @@ def milliseconds(bot: Any, sizes: tuple[int, ...]) -> list[dict[str, float]]:
             ledger.record(connection, "main", "DEMO", seen, 0)
 
         def claim(connection: Connection) -> None:
-            [row_id] = ledger.QUEUE.due(connection, "main", 1)
-            ledger.QUEUE.claim(connection, row_id, 3600)
+            [row_id] = leases.due(connection, Stage.ANALYSIS, "main", 1)
+            leases.claim(connection, Stage.ANALYSIS, row_id, 3600)
 
         def status(connection: Connection) -> None:
             health.check(connection, bot.runtime.config)
-            health.tickets_in(connection, "main", "parked", 20)
-            health.writes_in(connection, "main", "parked", 20)
+            health.tickets_in(connection, TicketState.PARKED, 20, TicketRow.tracker == "main")
             trends.overrides(connection, in_projects([("main", "DEMO")]))
 
         figures.append({work.__name__: _best(bot, work) for work in (poll, claim, status)})

@@ -36,10 +36,13 @@ def approve(
 
     As on the review page, approving also confirms the ticket's class for retraining.
     """
-    from bot.store.work import approvals
-    from bot.store.work.contents import describe
+    from bot.review import deciding
+    from bot.review.describing import describe
+    from bot.review.planning import follow_config
+    from bot.store.work import ledger
 
     with opened(config_path) as (config, database):
+        follow_config(database, config)
         with database.connect() as connection:
             names = chosen_trackers(config, tracker)
             if ticket is None:
@@ -47,22 +50,32 @@ def approve(
                 click.echo("\n".join(lines) or "Nothing awaits approval.")
                 return
             entry = find_ticket(connection, names, ticket)
-            writes = approvals.awaiting(connection, entry)
+            writes = deciding.awaiting(connection, entry)
         heading = f"{entry.key}  {entry.summary}  ({entry.listed_label or 'unsure'})"
         click.echo("\n".join([one_line(heading), *map(describe, writes)]))
         if not yes:
             click.confirm("Reject this?" if reject else "Post this?", abort=True, err=True)
-        decide = approvals.reject if reject else approvals.approve
+        decide = deciding.reject if reject else deciding.approve
         with database.transaction() as connection:
-            decide(connection, entry, approvals.digest(writes), operator())
+            decide(
+                connection,
+                config,
+                ledger.lock(connection, entry.id),
+                deciding.shown_token(entry, writes),
+                operator(),
+            )
             recorded(connection, "rejected" if reject else "approved", ticket=entry.id)
     click.echo("Rejected." if reject else f"Approved. {WHO_DOES_IT}")
 
 
 def _awaiting(connection: "Connection", tracker: str) -> list[str]:
     from bot.store.overview import health
+    from bot.store.tables import TicketRow, TicketState
 
-    rows = health.writes_in(connection, tracker, "review", _WRITES_LISTED)
+    found = health.tickets_in(
+        connection, TicketState.REVIEW, _WRITES_LISTED, TicketRow.tracker == tracker
+    )
+    rows = [row for row in found if row.write]
     notes = {r.ticket: f"{r.key}  {r.summary}  ({r.reason or 'review mode'})" for r in rows}
-    more = ["There are more: the review page lists them all."] * (len(rows) == _WRITES_LISTED)
+    more = ["There are more: the review page lists them all."] * (len(found) == _WRITES_LISTED)
     return [*map(one_line, notes.values()), *more]

@@ -53,20 +53,20 @@ def resume(config_path: Path) -> None:
 @tracker_option
 def retry(ticket: str | None, config_path: Path, tracker: str | None) -> None:
     """Queue what was parked or put off, for one TICKET or all, and try a refused login again."""
-    from bot.store.work import decisions
+    from bot.store.work import gates, ledger
 
     with opened(config_path) as (config, database), database.transaction() as connection:
         names = chosen_trackers(config, tracker)
         if ticket:
             entry = find_ticket(connection, names, ticket)
-            queued = decisions.retry(connection, config, entry.tracker, entry.id)
+            queued = ledger.retry(connection, entry.tracker, entry.id)
         else:
-            queued = sum(decisions.retry(connection, config, name) for name in names)
+            queued = sum(ledger.retry(connection, name) for name in names)
             for name in names:
-                if decisions.retry_login(connection, name):
+                if gates.retry_login(connection, name):
                     click.echo(f"{name}: the login will be tried once more.")
         if queued:
-            recorded(connection, "retried", count(queued, "parked row"))
+            recorded(connection, "retried", count(queued, "ticket"))
     click.echo(f"Queued {queued} again." if queued else "Nothing is parked, or put off for long.")
 
 
@@ -92,26 +92,37 @@ def backfill(config_path: Path, since: datetime, tracker: str | None, project: s
 @since_option
 @tracker_option
 @project_option
-def undo(config_path: Path, since: datetime, tracker: str | None, project: str | None) -> None:
-    """Take back the labels that the bot has set since a given time. Comments stay."""
-    from bot.store.work import decisions, gates
+@click.option("--comments", is_flag=True, help="Delete its comments too, where the tracker can.")
+def undo(
+    config_path: Path, since: datetime, tracker: str | None, project: str | None, comments: bool
+) -> None:
+    """Take back the labels that the bot has set since a given time."""
+    from bot.decisions import Undo
+    from bot.review.deciding import undo_since
+    from bot.store.work import gates
+    from bot.trackers import connect
 
     with opened(config_path) as (config, database), database.transaction() as connection:
+        projects = chosen_projects(config, tracker, project)
         undone = sum(
-            decisions.undo(connection, chosen, since.timestamp(), operator())
-            for chosen in chosen_projects(config, tracker, project)
+            undo_since(connection, config, chosen, since.timestamp(), Undo(comments), operator())
+            for chosen in projects
         )
+        what = "labels and comments" if comments else "labels"
         if undone:
-            recorded(connection, "took back labels", f"from {count(undone, 'ticket')}")
+            recorded(connection, f"took back {what}", f"from {count(undone, 'ticket')}")
         when = (
             "Writes are paused: `mandelbot resume` first."
             if gates.current_pause(connection)
             else WHO_DOES_IT
         )
-    if undone:
-        click.echo(f"The bot's labels will come off {count(undone, 'ticket')}. {when}")
-    else:
-        click.echo(f"The bot has set no labels since {since:%F %H:%M} UTC.")
+    if not undone:
+        click.echo(f"The bot has posted no {what} since {since:%F %H:%M} UTC.")
+        return
+    click.echo(f"The bot's {what} will come off {count(undone, 'ticket')}. {when}")
+    for name in sorted({chosen.tracker for chosen in projects}) if comments else ():
+        if not connect(config.trackers[name]).capabilities.can_delete_comments:
+            click.echo(f"The tracker {name} cannot delete a comment, so its comments stay.")
 
 
 @click.command()
@@ -121,12 +132,15 @@ def undo(config_path: Path, since: datetime, tracker: str | None, project: str |
 def flood(action: str, config_path: Path, tracker: str | None) -> None:
     """Show the tickets held as a flood, release them for triage, or discard them."""
     from bot.store.overview import health
+    from bot.store.tables import TicketRow, TicketState
     from bot.store.work import floods
 
     with opened(config_path) as (config, database), database.transaction() as connection:
         names = chosen_trackers(config, tracker)
         if action == "show":
-            held = [r for n in names for r in health.tickets_in(connection, n, "held", _LISTED)]
+            held = health.tickets_in(
+                connection, TicketState.HELD, _LISTED, TicketRow.tracker.in_(names)
+            )
             lines = (one_line(f"{row.key}  {row.summary or '(restricted)'}") for row in held)
             click.echo("\n".join(lines) or "Nothing is held.")
             return

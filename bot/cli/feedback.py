@@ -6,26 +6,26 @@ from pathlib import Path
 import click
 
 from bot.cli.options import config_option
-from bot.cli.service_options import opened, operator, past_moment
-from bot.display import one_line
+from bot.cli.service_options import opened, operator, past_moment, recorded
+from bot.display import count, one_line
 from bot.errors import InputError
 
 
-@click.group()
-def feedback() -> None:
+@click.group("feedback")
+def commands() -> None:
     """See what people's edits will teach the classifier, and retract them."""
 
 
-@feedback.command("list")
+@commands.command("list")
 @click.option("--limit", type=click.IntRange(1), default=50, show_default=True)
 @config_option
 def list_feedback(limit: int, config_path: Path) -> None:
     """Show the newest feedback, and why any of it teaches nothing."""
-    from bot.store.learning import lessons
+    from bot.store.learning import feedback
     from bot.store.project_keys import places_of
 
     with opened(config_path) as (config, database), database.connect() as connection:
-        given = lessons.recent(connection, places_of(config.projects), limit=limit)
+        given = feedback.recent(connection, places_of(config.projects), limit=limit)
     for each in given:
         when = f"{datetime.fromtimestamp(each.given_at, UTC):%Y-%m-%d %H:%M}"
         said = f"{'is' if each.applies else 'is not'} {each.label}, says {each.author}"
@@ -35,7 +35,7 @@ def list_feedback(limit: int, config_path: Path) -> None:
         click.echo("There is no feedback yet.", err=True)
 
 
-@feedback.command()
+@commands.command()
 @click.argument("ids", metavar="[ID]...", nargs=-1, type=int)
 @click.option("--author", help="All that this account gave.")
 @click.option(
@@ -46,7 +46,7 @@ def retract(
     ids: tuple[int, ...], author: str | None, since: datetime | None, config_path: Path
 ) -> None:
     """Keep feedback out of every later training and comparison."""
-    from bot.store.learning import lessons
+    from bot.store.learning import feedback
     from bot.store.project_keys import places_of
 
     if not ids and not author:
@@ -54,12 +54,13 @@ def retract(
     with opened(config_path) as (config, database), database.transaction() as connection:
         chosen = [
             each.id
-            for each in lessons.everything(connection, places_of(config.projects))
+            for each in feedback.everything(connection, places_of(config.projects))
             if (not ids or each.id in ids)
             and (not author or each.author.casefold() == author.casefold())
             and (not since or each.given_at >= since.timestamp())
         ]
         if not chosen:
             raise InputError("No feedback matches. See `mandelbot feedback list`.")
-        retracted = lessons.retract(connection, chosen, operator())
+        retracted = feedback.retract(connection, chosen, operator())
+        recorded(connection, "retracted", f"{count(retracted, 'piece')} of feedback")
     click.echo(f"Retracted {retracted}. A bundle that learned it has it until you train again.")

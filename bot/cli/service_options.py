@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from bot.config.projects import ProjectConfig
     from bot.config.settings import Config
     from bot.store.database import Database
-    from bot.store.tables import Record
+    from bot.store.tables import TicketRow
 
 WHO_DOES_IT = "The running service, or the next `mandelbot run --once`, will do it."
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
@@ -102,7 +102,7 @@ def chosen_projects(
     return chosen
 
 
-def find_ticket(connection: "Connection", trackers: list[str], ticket: str) -> "Record":
+def find_ticket(connection: "Connection", trackers: list[str], ticket: str) -> "TicketRow":
     from bot.store.work import ledger
     from bot.trackers import ticket_id_in
 

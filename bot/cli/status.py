@@ -63,11 +63,11 @@ def _progress(tracker: "TrackerHealth", whole: "Health", config: "Config") -> It
 
 def _parked(connection: "Connection", tracker: str) -> Iterator[str]:
     from bot.store.overview import health
+    from bot.store.tables import TicketRow, TicketState
 
-    for row in health.tickets_in(connection, tracker, "parked", _PARKED_SHOWN):
-        yield f"  {row.key}: {row.reason}"
-    for row in health.writes_in(connection, tracker, "parked", _PARKED_SHOWN):
-        yield f"  {row.key}, {row.kind}: {row.reason}"
+    own = TicketRow.tracker == tracker
+    for row in health.tickets_in(connection, TicketState.PARKED, _PARKED_SHOWN, own):
+        yield f"  {', '.join(filter(None, (row.key, row.write)))}: {row.reason}"
 
 
 def _overrides(connection: "Connection", places: "Places") -> Iterator[str]:

@@ -163,9 +163,9 @@ def list_(config_path: Path) -> None:
             click.echo(user)
             for held in accounts.grants_of(connection, user):
                 click.echo(f"  {held.role} in {_spelled([(held.tracker, held.project)])}")
-            for purpose, expires_at in logins.tokens_of(connection, user):
-                until = datetime.fromtimestamp(expires_at, UTC)
-                click.echo(one_line(f"  token {purpose}, until {until:%F}"))
+            for token in logins.tokens_of(connection, user):
+                until = datetime.fromtimestamp(token.expires_at, UTC)
+                click.echo(one_line(f"  token {token.purpose}, until {until:%F}"))
 
 
 @contextmanager

@@ -36,7 +36,7 @@ class RetrainingConfig(Section):
 class TimingConfig(Section):
     job_seconds: PositiveFloat = 300
     retry_seconds: PositiveFloat = 10
-    settle_seconds: NonNegativeFloat = 120
+    settle_seconds: NonNegativeFloat = 900
     overlap_seconds: NonNegativeFloat = 300
 
     @property

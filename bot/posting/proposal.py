@@ -14,7 +14,7 @@ from bot.posting.sensitive import quotable, vulnerability_sign
 from bot.posting.suggestions import Suggestions, component_to_set, suggestions
 from bot.taxonomy import NONBUG, lineage
 from bot.ticket import Ticket
-from bot.verdict import Suspect, Verdict
+from bot.verdict import FieldGuess, Suspect, Verdict
 
 _LIKELY_FILE = 0.15
 """Unless the best file is this likely, the comment lists none."""
@@ -31,7 +31,8 @@ class Proposal:
     comment: Comment | None
     no_comment_because: str | None
     needs_approval_because: str | None
-    component: str | None = None
+    fields: tuple[FieldGuess, ...] = ()
+    """The values to write, of the fields for which the project has asked for that."""
 
 
 def propose(ticket: Ticket, verdict: Verdict, project: ProjectConfig, config: Config) -> Proposal:
@@ -57,13 +58,14 @@ def propose(ticket: Ticket, verdict: Verdict, project: ProjectConfig, config: Co
             template=project.comment.template,
         )
     fallback = project.labels.fallback if verdict.label is None else None
+    component = component_to_set(ticket, verdict, project)
     sign = vulnerability_sign(text)
     return Proposal(
         labels=(fallback,) if fallback else tuple(map(project.labels.name_of, paths)),
         comment=comment,
         no_comment_because=silence,
         needs_approval_because=sign and f'"{sign}" reads like a vulnerability',
-        component=component_to_set(ticket, verdict, project),
+        fields=(FieldGuess("component", component, 1, True),) if component else (),
     )
 
 

@@ -6,13 +6,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
-from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, exc, make_url
+from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url
 from sqlalchemy.dialects import postgresql, sqlite
 
 from bot.config.section import Secret
 from bot.config.settings import Config
 from bot.errors import ConfigError, MandelbotError
 from bot.redaction import redact, remember
+from bot.store.rows import Changes, Row, by_name
 from bot.store.schema import migrate
 
 _WAIT_SECONDS = 30
@@ -126,10 +127,10 @@ def database_url(config: Config) -> URL:
     return url
 
 
-def insert_missing(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+def insert_missing(connection: Connection, table: type[Row], rows: Sequence[Changes]) -> None:
     dialect = sqlite if connection.dialect.name == "sqlite" else postgresql
     if rows:
-        connection.execute(dialect.insert(table).on_conflict_do_nothing(), rows)
+        connection.execute(dialect.insert(table).on_conflict_do_nothing(), [*map(by_name, rows)])
 
 
 def _engine(url: URL, connect_args: Mapping[str, Any], **options: Any) -> Engine:

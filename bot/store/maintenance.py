@@ -4,21 +4,18 @@ from sqlalchemy import Connection, Table, delete, exists, func, insert, select, 
 
 from bot.errors import InputError
 from bot.store.database import Database
-from bot.store.tables import (
-    TicketState,
-    WriteState,
-    feedback,
-    file_marks,
-    metadata,
-    outbox,
-    tickets,
-)
-from bot.store.work import gates, ledger
+from bot.store.tables import DecisionRow, FeedbackRow, TicketRow, TicketState, metadata
+from bot.store.work import gates, ticket_copies
 
 _BATCH = 500
-_OVER = (TicketState.DONE, TicketState.SKIPPED, TicketState.DISCARDED)
-_NEVER_POSTED = (WriteState.DRY_RUN, WriteState.CANCELLED)
-_DECIDED = (*_NEVER_POSTED, WriteState.SENT, WriteState.REJECTED)
+_PENDING = (
+    TicketState.WAITING,
+    TicketState.HELD,
+    TicketState.PARKED,
+    TicketState.REVIEW,
+    TicketState.QUEUED,
+    TicketState.SENDING,
+)
 
 
 def prune(database: Database, before: float) -> int:
@@ -27,25 +24,22 @@ def prune(database: Database, before: float) -> int:
     Their rows, and those of what was posted, stay. So does whatever people gave feedback on.
     """
     prunable = (
-        select(tickets.c.id)
-        .where(tickets.c.state.in_(_OVER), tickets.c.finished_at < before)
-        .where(tickets.c.due_at.is_(None), tickets.c.summary.is_not(None))
-        .where(~exists().where(feedback.c.ticket == tickets.c.id))
-        .where(~exists().where(file_marks.c.ticket == tickets.c.id))
-        .where(~exists().where(outbox.c.ticket == tickets.c.id, outbox.c.state.not_in(_DECIDED)))
-        .order_by(tickets.c.id)
+        select(TicketRow.id)
+        .where(TicketRow.state.not_in(_PENDING), TicketRow.finished_at < before)
+        .where(TicketRow.due_at.is_(None), TicketRow.summary.is_not(None))
+        .where(~exists().where(FeedbackRow.ticket == TicketRow.id))
+        .where(~exists().where(DecisionRow.ticket == TicketRow.id, DecisionRow.kind == "mark"))
+        .order_by(TicketRow.id)
         .limit(_BATCH)
         .with_for_update()
     )
     pruned = last = 0
     while True:  # In short transactions, so that the service goes on meanwhile.
         with database.transaction() as connection:
-            ids = list(connection.scalars(prunable.where(tickets.c.id > last)))
+            ids = list(connection.scalars(prunable.where(TicketRow.id > last)))
             if not ids:
                 return pruned
-            ledger.erase_content(connection, ids)
-            unposted = outbox.c.ticket.in_(ids) & outbox.c.state.in_(_NEVER_POSTED)
-            connection.execute(delete(outbox).where(unposted))
+            ticket_copies.erase(connection, ids)
         pruned, last = pruned + len(ids), ids[-1]
 
 
@@ -53,7 +47,7 @@ def move(source: Database, target: Database) -> dict[str, int]:
     """Copies every table, all or nothing, and pauses the source. Returns the rows per table."""
     with source.transaction() as old:
         with target.transaction() as new:
-            if new.scalar(select(tickets.c.id).limit(1)):
+            if new.scalar(select(TicketRow.id).limit(1)):
                 raise InputError(f"{target.name} already holds tickets: move to an empty database")
             for table in reversed(metadata.sorted_tables):
                 new.execute(delete(table))

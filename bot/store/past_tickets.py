@@ -25,19 +25,13 @@ from bot.config.projects import ProjectConfig
 from bot.store import mentions
 from bot.store.clock import NOW
 from bot.store.database import insert_missing
-from bot.store.tables import (
-    Record,
-    WriteKind,
-    WriteState,
-    outbox,
-    past_projects,
-    past_tickets,
-    tickets,
-)
+from bot.store.rows import first_row
+from bot.store.tables import PastProjectRow, PastTicketRow, TicketRow, WriteRow
 from bot.ticket import Ticket
+from bot.writes import WriteKind, WriteState
 
 _IDS_PER_QUERY = 500
-_past, _projects = past_tickets.c, past_projects.c
+_past, _projects = PastTicketRow, PastProjectRow
 _TRACKER: BindParameter[str] = bindparam("of_tracker")
 _PROJECT: BindParameter[str] = bindparam("of_project")
 _IDS: BindParameter[object] = bindparam("ids", expanding=True)
@@ -46,25 +40,25 @@ _IN_PROJECT = (_past.tracker == _TRACKER) & (_past.project == _PROJECT)
 _IS_NEWER = _IN_PROJECT & (_past.version > bindparam("after"))
 _LISTED = (_past.tracker == _TRACKER) & _past.ticket_id.in_(_IDS)
 
-_POSITION = select(past_projects).where(_NAMED)
+_POSITION = select(PastProjectRow).where(_NAMED)
 _LOCK = select(_projects.version, NOW.label("now")).where(_NAMED).with_for_update()
-_ADVANCE = update(past_projects).where(_NAMED)
-_NEWER = select(*_past["digest", "filed_at", "components", "terms"]).where(_IS_NEWER)
+_ADVANCE = update(PastProjectRow).where(_NAMED)
+_NEWER = select(_past.digest, _past.filed_at, _past.components, _past.terms).where(_IS_NEWER)
 _NEWER_IN_ORDER = _NEWER.order_by(_past.filed_at)
 _SOME_NEWER = select(_past.id).where(_IS_NEWER).limit(bindparam("most"))
-_BY_DIGEST = select(*_past["digest", "ticket_id"]).where(
+_BY_DIGEST = select(_past.digest, _past.ticket_id).where(
     _past.tracker == _TRACKER, _past.digest.in_(_IDS)
 )
-_STORED = select(past_tickets).where(_LISTED)
-_INSERT = insert(past_tickets)
-_DELETE = delete(past_tickets).where(_LISTED).returning(_past.ticket_id)
-_CHECK = update(past_tickets).where(_LISTED).values(checked_at=NOW).returning(_past.ticket_id)
+_STORED = select(PastTicketRow).where(_LISTED)
+_INSERT = insert(PastTicketRow)
+_DELETE = delete(PastTicketRow).where(_LISTED).returning(_past.ticket_id)
+_CHECK = update(PastTicketRow).where(_LISTED).values(checked_at=NOW).returning(_past.ticket_id)
 _SET_BY_BOT = (
-    select(tickets.c.ticket_id, outbox.c.content)
-    .join_from(tickets, outbox)
-    .where(tickets.c.tracker == _TRACKER, tickets.c.ticket_id.in_(_IDS))
-    .where(outbox.c.kind == WriteKind.COMPONENT, outbox.c.decided_by.is_(None))
-    .where(outbox.c.state.in_((WriteState.SENDING, WriteState.SENT)))
+    select(TicketRow.ticket_id, WriteRow.content)
+    .join_from(TicketRow, WriteRow)
+    .where(TicketRow.tracker == _TRACKER, TicketRow.ticket_id.in_(_IDS))
+    .where(WriteRow.kind == WriteKind.COMPONENT, WriteRow.decided_by.is_(None))
+    .where(WriteRow.state.in_((WriteState.SENDING, WriteState.SENT)))
 )
 
 
@@ -72,11 +66,13 @@ def identity_of(ticket_id: str) -> int:
     return int.from_bytes(blake2b(ticket_id.encode(errors="replace"), digest_size=7).digest())
 
 
-def position(connection: Connection, project: ProjectConfig) -> Record | None:
-    return connection.execute(_POSITION, _of(project)).first()
+def position(connection: Connection, project: ProjectConfig) -> PastProjectRow | None:
+    return first_row(connection, _POSITION, _of(project))
 
 
-def newer_than(connection: Connection, project: ProjectConfig, version: int) -> Result[Any]:
+def newer_than(
+    connection: Connection, project: ProjectConfig, version: int
+) -> Result[int, float, list[str], bytes]:
     """Oldest ticket first."""
     return connection.execute(_NEWER_IN_ORDER, _of(project, after=version))
 
@@ -133,13 +129,6 @@ def forget(connection: Connection, tracker: str, ticket_ids: Collection[str]) ->
         mentions.erase(connection, tracker, gone)
 
 
-def forget_entry(connection: Connection, row_id: int) -> None:
-    """As `forget`, for a row of the ledger."""
-    named = select(tickets.c.tracker, tickets.c.ticket_id).filter_by(id=row_id)
-    for tracker, ticket_id in connection.execute(named).all():
-        forget(connection, tracker, [ticket_id])
-
-
 def note_mentions(connection: Connection, tracker: str, ticket_ids: Set[str]) -> None:
     """For a verdict just stored. A ticket that was forgotten meanwhile is taken out of it."""
     kept = {row.ticket_id for row in _for_ids(connection, _CHECK, tracker, ticket_ids)}
@@ -170,7 +159,7 @@ def _settled_components(
     return [] if is_waiting or components == by_bot else components
 
 
-def _lasting_columns(ticket: Ticket, old: Record | None) -> dict[str, Any]:
+def _lasting_columns(ticket: Ticket, old: PastTicketRow | None) -> dict[str, Any]:
     created = ticket.report.created
     return {
         "ticket_id": ticket.id,
@@ -196,7 +185,9 @@ def _advance(connection: Connection, tracker: str, name: str, *, is_purge: bool 
     """
     named = {"of_tracker": tracker, "of_project": name}
     if (locked := connection.execute(_LOCK, named).first()) is None:
-        insert_missing(connection, past_projects, [{"tracker": tracker, "name": name}])
+        insert_missing(
+            connection, PastProjectRow, [{_projects.tracker: tracker, _projects.name: name}]
+        )
         return _advance(connection, tracker, name, is_purge=True)
     version: int = max(locked.version + 1, int(locked.now * 1000))
     purged = {"purged": version} if is_purge else {}
@@ -210,7 +201,7 @@ def _of(project: ProjectConfig, **more: int) -> dict[str, Any]:
 
 def _for_ids(
     connection: Connection, statement: Executable, tracker: str, ids: Collection[Any]
-) -> list[Record]:
+) -> list[Any]:
     listed = list(ids)
     parts = (listed[at : at + _IDS_PER_QUERY] for at in range(0, len(listed), _IDS_PER_QUERY))
     results = (connection.execute(statement, {"of_tracker": tracker, "ids": p}) for p in parts)

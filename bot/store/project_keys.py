@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterable
 from itertools import groupby
 from operator import itemgetter
 
-from sqlalchemy import ColumnElement, Table, Text, cast, false, or_
+from sqlalchemy import ColumnElement, Text, cast, false, or_
 
 from bot.config.projects import ProjectConfig
-from bot.store.tables import tickets
+from bot.store.tables import FixRow, TicketRow
 
 Place = tuple[str, str]
 Places = Collection[Place]
@@ -21,8 +21,10 @@ def place_name(place: Place) -> str:
     return "/".join(place)
 
 
-def in_projects(projects: Places, table: Table = tickets) -> ColumnElement[bool]:
+def in_projects(
+    projects: Places, table: type[TicketRow | FixRow] = TicketRow
+) -> ColumnElement[bool]:
     # The cast keeps SQLite from the indexes by tracker, which lead through every one of its rows.
-    tracker, by_tracker = cast(table.c.tracker, Text), groupby(sorted(projects), itemgetter(0))
-    parts = (table.c.project.in_([p for _, p in own]) & (tracker == t) for t, own in by_tracker)
+    tracker, by_tracker = cast(table.tracker, Text), groupby(sorted(projects), itemgetter(0))
+    parts = (table.project.in_([p for _, p in own]) & (tracker == t) for t, own in by_tracker)
     return or_(false(), *parts)

@@ -46,6 +46,7 @@ Now = Annotated[float, mapped_column(default=NOW)]
 UserText = Annotated[str, mapped_column(_UserText)]
 Changes = Mapping[InstrumentedAttribute[Any], object]
 """New values, by column."""
+NO_CHANGES: Changes = {}
 
 
 class Row(DeclarativeBase):

@@ -1,74 +1,44 @@
 """The tables. Times are seconds since 1970, by the database's clock unless noted."""
 
 from enum import StrEnum
-from typing import Any, TypeAlias
+from typing import Any
 
-import sqlalchemy
-from sqlalchemy import (
-    JSON,
-    BigInteger,
-    Boolean,
-    Column,
-    Dialect,
-    Double,
-    ForeignKey,
-    Index,
-    Integer,
-    Table,
-    Text,
-    TypeDecorator,
-    text,
-)
+from sqlalchemy import ForeignKey, Index, text
 from sqlalchemy.orm import Mapped, mapped_column
 
-from bot.store.clock import NOW
 from bot.store.rows import ID, JSON_VALUE, Key, Large, Now, Row, UserText
 
-Record: TypeAlias = sqlalchemy.Row[*tuple[Any, ...]]
+metadata = Row.metadata
+_IDS_NEVER_REUSED = {"sqlite_autoincrement": True}
+_FILTERED_BY = ("listed_label", "listed_flags", "listed_words")
 
 
 class TicketState(StrEnum):
+    """The one state that the queue, the page, `status` and the API show."""
+
     OLD = "old"  # Older than the project's first poll; becomes new only by moving in.
     WAITING = "waiting"
     HELD = "held"  # Part of a flood.
     DISCARDED = "discarded"
-    DONE = "done"
-    SKIPPED = "skipped"
     PARKED = "parked"
-
-
-class WriteState(StrEnum):
-    DRY_RUN = "dry-run"
+    # The rest follow from its plan.
     REVIEW = "review"
+    SENDING = "sending"
     QUEUED = "queued"
-    SENDING = "sending"  # A request may have reached the tracker.
+    DRY_RUN = "dry-run"
+    OVERRULED = "overruled"  # A person has changed its labels in the tracker.
+    UNDONE = "undone"
     SENT = "sent"
     REJECTED = "rejected"
-    CANCELLED = "cancelled"
-    PARKED = "parked"
+    SKIPPED = "skipped"
+    DONE = "done"  # There is nothing to post.
 
 
-class WriteKind(StrEnum):
-    LABELS = "labels"
-    COMMENT = "comment"
-    COMPONENT = "component"
-    UNDO = "undo"
+class Stage(StrEnum):
+    """What a due ticket waits for, which names the queue that it goes to."""
 
-
-class _UserText(TypeDecorator[str]):
-    """Pasted logs hold NULs and half surrogates, which a database refuses."""
-
-    impl = Text
-    cache_ok = True
-
-    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
-        return value and value.replace("\0", " ").encode(errors="replace").decode()
-
-
-metadata = Row.metadata
-_ID = BigInteger().with_variant(Integer, "sqlite")
-_JSON = JSON(none_as_null=True)
-_IDS_NEVER_REUSED = {"sqlite_autoincrement": True}
+    ANALYSIS = "analysis"
+    PUBLISH = "publish"
 
 
 def _partial_index(name: str, *columns: str, where: str, unique: bool = False) -> Index:
@@ -79,30 +49,6 @@ def _partial_index(name: str, *columns: str, where: str, unique: bool = False) -
 def _listing_index(name: str, *columns: str, has: str) -> Index:
     who_may_see = ("tracker", "project", "is_restricted")
     return _partial_index(name, *columns, *who_may_see, where=f"{has} IS NOT NULL")
-
-
-def _work_table(name: str, *more: Column[Any] | Index) -> Table:
-    """Rows that jobs take under a lease: see `leases`."""
-    return Table(
-        name,
-        metadata,
-        Column("id", _ID, primary_key=True),
-        Column("tracker", Text, nullable=False),
-        Column("key", _UserText, nullable=False),  # What people call the ticket.
-        Column("state", Text, nullable=False),
-        Column("reason", _UserText),
-        Column("setback", _UserText),  # Why the last try failed, while another is to come.
-        Column("due_at", Double),
-        Column("lease", Text),
-        Column("attempts", Integer, nullable=False, default=0),
-        Column("deferrals", Integer, nullable=False, default=0),
-        Column("created_at", Double, nullable=False, default=NOW),
-        Column("finished_at", Double),
-        *more,
-        _partial_index(f"{name}_due", "tracker", "due_at", where="due_at IS NOT NULL"),
-        Index(f"{name}_by_state", "tracker", "state", "finished_at"),
-        sqlite_autoincrement=True,
-    )
 
 
 class TrackerRow(Row):
@@ -133,93 +79,128 @@ class ProjectRow(Row):
     glanced_at: Mapped[float | None]  # The last poll of any kind, hastened ones included.
     backfill_since: Mapped[float | None]
     polled_at: Mapped[float | None]
+    settings: Mapped[str | None]  # A hash of the config that its waiting writes were planned by.
     error: Mapped[UserText | None]
 
 
-# WORK
+class TicketRow(Row):
+    __tablename__ = "tickets"
+    __table_args__ = (
+        Index("tickets_identity", "tracker", "ticket_id", unique=True),
+        Index("tickets_by_key", "key"),
+        Index("tickets_by_state", "tracker", "state", "finished_at"),
+        _partial_index("tickets_due", "tracker", "stage", "due_at", where="due_at IS NOT NULL"),
+        _partial_index("tickets_arrivals", "tracker", "arrived_at", where="arrived_at IS NOT NULL"),
+        _listing_index("tickets_listed", "id", *_FILTERED_BY, has="listed_words"),
+        _listing_index("tickets_queues", "state", "id", *_FILTERED_BY, has="listed_words"),
+        _listing_index("tickets_by_class", "listed_label", "listed_day", has="listed_day"),
+        _listing_index(
+            "tickets_by_file", "listed_file", "listed_label", "listed_day", has="listed_file"
+        ),
+        _IDS_NEVER_REUSED,
+    )
 
-tickets = _work_table(
-    "tickets",
-    Column("ticket_id", Text, nullable=False),
-    Column("project", Text, nullable=False),
-    Column("stamp", Text, nullable=False),  # Differs whenever the ticket has changed.
+    id: Mapped[Key]
+    tracker: Mapped[str]
+    ticket_id: Mapped[str]
+    key: Mapped[UserText]  # What people call the ticket.
+    project: Mapped[str]
+    stamp: Mapped[str]  # Differs whenever the ticket has changed.
+    created_at: Mapped[Now]
     # These two are by the tracker's clock.
-    Column("filed_at", Double),
-    Column("arrived_at", Double),  # Filed or moved in. NULL while the ticket is not new.
-    Column("is_vetted", Boolean, nullable=False, default=False),  # Counts toward no flood.
-    Column("is_requested", Boolean, nullable=False, default=False),  # Plan it, changed or not.
-    Column("is_undone", Boolean, nullable=False, default=False),
-    Column("is_restricted", Boolean, nullable=False, default=False),
-    Column("outcome", Text),  # The last of "done" and "skipped": parking does not erase it.
-    Column("verdict_id", _ID),
-    Column("components", _JSON),
-    # These four repeat the verdict, so that lists and plots read only an index: see `listing`.
-    Column("listed_words", _UserText),
-    Column("listed_label", Text),
-    Column("listed_day", Integer),
-    Column("listed_file", _UserText),
-    Column("summary", _UserText),
-    Column("description", _UserText),
-    Column("additions", _UserText),
-    Column("reported_type", _UserText),
-    Index("tickets_identity", "tracker", "ticket_id", unique=True),
-    Index("tickets_by_key", "key"),
-    _partial_index("tickets_arrivals", "tracker", "arrived_at", where="arrived_at IS NOT NULL"),
-    _listing_index("tickets_listed", "id", "listed_label", "listed_words", has="listed_words"),
-    _listing_index("tickets_by_class", "listed_label", "listed_day", has="listed_day"),
-    _listing_index(
-        "tickets_by_file", "listed_file", "listed_label", "listed_day", has="listed_file"
-    ),
-)
+    filed_at: Mapped[float | None]
+    arrived_at: Mapped[float | None]  # Filed or moved in. NULL while the ticket is not new.
+    is_vetted: Mapped[bool] = mapped_column(default=False)  # Counts toward no flood.
+    is_requested: Mapped[bool] = mapped_column(default=False)  # By a backfill.
+    is_restricted: Mapped[bool] = mapped_column(default=False)
+    state: Mapped[str]
+    reason: Mapped[UserText | None]
+    # The job that works on it: see `leases`.
+    due_at: Mapped[float | None]
+    stage: Mapped[str] = mapped_column(default=Stage.ANALYSIS)
+    lease: Mapped[str | None]
+    attempts: Mapped[int] = mapped_column(default=0)
+    deferrals: Mapped[int] = mapped_column(default=0)
+    setback: Mapped[UserText | None]  # Why the last try failed, while another is to come.
+    finished_at: Mapped[float | None]
+    # The ticket as the bot last saw it.
+    summary: Mapped[UserText | None]
+    description: Mapped[UserText | None]
+    additions: Mapped[UserText | None]
+    details: Mapped[Any | None] = mapped_column(JSON_VALUE)  # A Ticket, less its text.
+    observation: Mapped[Any | None] = mapped_column(JSON_VALUE)
+    edition: Mapped[int] = mapped_column(default=0)  # Rises when its text or its place changes.
+    allowance: Mapped[str | None]  # See `bot.posting.plan`. NULL before the first look.
+    verdict_id: Mapped[int | None] = mapped_column(ID)
+    # These repeat the verdict, as corrected, so that lists and plots read only an index.
+    listed_words: Mapped[UserText | None]
+    listed_label: Mapped[str | None]
+    listed_flags: Mapped[str | None]  # Their kinds, with spaces between.
+    listed_day: Mapped[int | None]
+    listed_file: Mapped[UserText | None]
 
-verdicts = Table(
-    "verdicts",
-    metadata,
-    Column("id", _ID, primary_key=True),
-    Column("ticket", _ID, ForeignKey("tickets.id"), nullable=False),
-    Column("created_at", Double, nullable=False, default=NOW),
-    Column("bundle", Text, nullable=False),
-    Column("corrected_by", _UserText),
-    Column("label", Text),
-    Column("probabilities", _JSON, nullable=False),
-    Column("evidence", _JSON, nullable=False),
-    Column("files", _JSON, nullable=False),
-    Column("related", _JSON),
-    Index("verdicts_by_ticket", "ticket"),
-    sqlite_autoincrement=True,
-)
 
-outbox = _work_table(
-    "outbox",
-    Column("ticket", _ID, ForeignKey("tickets.id"), nullable=False),
-    Column("verdict_id", _ID),
-    Column("kind", Text, nullable=False),
-    Column("decided_by", _UserText),  # Who approved or rejected this very content.
-    Column("comment_id", Text),
-    Column("removed", _JSON),  # The labels that sending this row took off.
-    Column("content", _JSON),  # Label names, or the comment: see `contents`.
-    Index("outbox_by_ticket", "ticket"),
-    Index("outbox_listed", "state", "ticket"),
-    _partial_index(
-        "outbox_one_comment",
-        "ticket",
-        where="kind = 'comment' AND state IN ('sending', 'sent')",
-        unique=True,
-    ),
-)
+class VerdictRow(Row):
+    """What the models said. No decision of a person changes it."""
 
-file_marks = Table(
-    "file_marks",
-    metadata,
-    Column("ticket", _ID, ForeignKey("tickets.id"), primary_key=True, autoincrement=False),
-    Column("repository", Text, primary_key=True),
-    Column("path", _UserText, primary_key=True),
-    Column("is_right", Boolean, nullable=False),
-    Column("author", _UserText, nullable=False),
-    Column("given_at", Double, nullable=False, default=NOW),
-)
+    __tablename__ = "verdicts"
+    __table_args__ = (Index("verdicts_by_ticket", "ticket"), _IDS_NEVER_REUSED)
 
-# ENDWORK
+    id: Mapped[Key]
+    ticket: Mapped[int] = mapped_column(ID, ForeignKey("tickets.id"))
+    created_at: Mapped[Now]
+    bundle: Mapped[str]
+    label: Mapped[str | None]
+    repositories: Mapped[list[str]] = mapped_column(JSON_VALUE)  # Those that were searched.
+    content: Mapped[Any] = mapped_column(JSON_VALUE, nullable=False)
+
+
+class DecisionRow(Row):
+    __tablename__ = "decisions"
+    __table_args__ = (
+        Index("decisions_by_ticket", "ticket"),
+        Index("decisions_by_kind", "kind", "made_at"),
+        _IDS_NEVER_REUSED,
+    )
+
+    id: Mapped[Key]
+    ticket: Mapped[int] = mapped_column(ID, ForeignKey("tickets.id"))
+    kind: Mapped[str]
+    choice: Mapped[Any] = mapped_column(JSON_VALUE, nullable=False)  # See `bot.decisions`.
+    author: Mapped[UserText]
+    made_at: Mapped[Now]
+    edition: Mapped[int]
+    flags: Mapped[str]
+
+
+class WriteRow(Row):
+    __tablename__ = "outbox"
+    __table_args__ = (
+        Index("outbox_by_ticket", "ticket"),
+        Index("outbox_by_state", "tracker", "state", "finished_at"),
+        _partial_index(
+            "outbox_one_comment",
+            "ticket",
+            where="kind = 'comment' AND state IN ('sending', 'sent')",
+            unique=True,
+        ),
+        _IDS_NEVER_REUSED,
+    )
+
+    id: Mapped[Key]
+    tracker: Mapped[str]
+    ticket: Mapped[int] = mapped_column(ID, ForeignKey("tickets.id"))
+    kind: Mapped[str]
+    content: Mapped[Any | None] = mapped_column(JSON_VALUE)  # See `bot.writes`.
+    state: Mapped[str]
+    reason: Mapped[UserText | None]
+    decided_by: Mapped[UserText | None]  # Who approved or rejected this very content.
+    due_at: Mapped[float | None]  # When it may be sent; or, in doubt, when it has settled.
+    attempts: Mapped[int] = mapped_column(default=0)  # Requests that may have gone out.
+    comment_id: Mapped[str | None]
+    removed: Mapped[list[str] | None] = mapped_column(JSON_VALUE)  # Labels that it took off.
+    created_at: Mapped[Now]
+    finished_at: Mapped[float | None]
 
 
 class SendRow(Row):
@@ -254,6 +235,7 @@ class FeedbackRow(Row):
     source: Mapped[str]  # "tracker" or "review".
     by_automation: Mapped[bool] = mapped_column(default=False)
     retracted_by: Mapped[UserText | None]
+    decision: Mapped[int | None] = mapped_column(ID)  # The one on the page that said it.
 
 
 class FixRow(Row):
@@ -382,22 +364,3 @@ class ActionRow(Row):
     action: Mapped[str]
     ticket: Mapped[int | None] = mapped_column(ID, ForeignKey("tickets.id"))
     detail: Mapped[UserText]
-
-
-# ALIASES
-trackers = TrackerRow.__table__
-projects = ProjectRow.__table__
-sends = SendRow.__table__
-pauses = PauseRow.__table__
-feedback = FeedbackRow.__table__
-fixes = FixRow.__table__
-bundles = BundleRow.__table__
-promotions = PromotionRow.__table__
-retrainings = RetrainingRow.__table__
-past_projects = PastProjectRow.__table__
-past_tickets = PastTicketRow.__table__
-users = UserRow.__table__
-grants = GrantRow.__table__
-credentials = CredentialRow.__table__
-login_attempts = LoginAttemptRow.__table__
-actions = ActionRow.__table__

@@ -56,7 +56,9 @@ class Consultant:
                 log.warning(
                     "To compare with %s's past tickets, run `mandelbot sync`.", project.name
                 )
-            self._clients[key] = position and connect(self._config.trackers[project.tracker])
+            self._clients[key] = (
+                connect(self._config.trackers[project.tracker]) if position else None
+            )
         return self._clients[key]
 
     def _warn(self, reason: str) -> None:

@@ -15,7 +15,7 @@ from bot.related.terms import Terms
 from bot.search.segment import Segment
 from bot.store import past_tickets
 from bot.store.snapshots import Snapshots
-from bot.store.tables import Record
+from bot.store.tables import PastProjectRow
 
 MOST_UNSAVED = 2_000
 """With more tickets than this beyond the snapshot, a new one is written."""
@@ -48,7 +48,7 @@ class Shelf:
         room = max(MOST_UNSAVED - (self._archive.size - self._saved), 0)
         return past_tickets.count_newer(connection, self._project, self._version, room + 1) > room
 
-    def _reopen(self, connection: Connection, position: Record) -> None:
+    def _reopen(self, connection: Connection, position: PastProjectRow) -> None:
         self._snapshots.discard_before(position.purged)
         self._open_newest(position)
         if not self._is_far_behind(connection):
@@ -64,7 +64,7 @@ class Shelf:
         except OSError as error:
             raise MandelbotError(f"cannot write in {folder}: {error.strerror}") from None
 
-    def _open_newest(self, position: Record) -> None:
+    def _open_newest(self, position: PastProjectRow) -> None:
         self._hold(Archive(), 0)
         valid = [v for v in self._snapshots.versions() if position.purged <= v <= position.version]
         for version in valid[-1:]:
@@ -91,7 +91,7 @@ class Shelf:
         unfinished.rename(finished)
 
 
-def _entries(rows: Sequence[Record]) -> list[Entry]:
+def _entries(rows: Sequence[tuple[int, float, list[str], bytes]]) -> list[Entry]:
     return [
         Entry(identity, filed_at, components, Terms.from_bytes(terms))
         for identity, filed_at, components, terms in rows

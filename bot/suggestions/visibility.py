@@ -21,13 +21,15 @@ class Recheck:
     project: ProjectConfig
 
     def verdict(self, verdict: Verdict) -> Verdict:
-        """For a write: only likely duplicates can be in one, so only those are kept."""
-        likely = (duplicate for duplicate in verdict.duplicates if duplicate.is_likely)
+        """Before a write: only a likely duplicate, or a component that is news, can be in one."""
+        checked = (self.duplicate(old) if old.is_likely else [old] for old in verdict.duplicates)
         guess = verdict.component
         return replace(
             verdict,
-            duplicates=tuple(found for old in likely for found in self.duplicate(old)),
-            component=guess if guess and guess.is_news and self.is_current(guess.name) else None,
+            duplicates=tuple(found for each in checked for found in each),
+            component=None
+            if guess and guess.is_news and not self.is_current(guess.name)
+            else guess,
         )
 
     def duplicate(self, duplicate: Duplicate) -> Iterator[Duplicate]:

@@ -11,7 +11,8 @@ from sqlalchemy import Connection, select
 from bot.config.settings import Config
 from bot.config.web import WebConfig
 from bot.store.database import Database
-from bot.store.tables import Record, tickets
+from bot.store.rows import first_row
+from bot.store.tables import TicketRow
 from bot.store.users import accounts, logins
 from bot.store.users.accounts import User
 from bot.web.site import Site, SiteNeeded
@@ -41,14 +42,14 @@ class Visit:
         """Every form sends this back. Only a page that was served to this session has it."""
         return hmac.digest(self.session.encode(), b"csrf", "sha256").hex()
 
-    def ticket(self, connection: Connection, row_id: int, *, lock: bool = False) -> Record:
+    def ticket(self, connection: Connection, row_id: int, *, lock: bool = False) -> TicketRow:
         """Another project's ticket looks like one that does not exist."""
-        query = select(tickets).where(tickets.c.id == row_id, self.user.sees())
-        if row := connection.execute(query.with_for_update() if lock else query).first():
+        query = select(TicketRow).where(TicketRow.id == row_id, self.user.sees())
+        if row := first_row(connection, query.with_for_update() if lock else query):
             return row
         raise HTTPException(404, "There is no such ticket in your projects.")
 
-    def administers(self, ticket: Record) -> bool:
+    def administers(self, ticket: TicketRow) -> bool:
         return (ticket.tracker, ticket.project) in self.user.administers
 
 

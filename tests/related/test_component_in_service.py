@@ -21,7 +21,7 @@ def held_back(bot):
     """A ticket that has been analyzed, while its writes still wait."""
     bot.command("pause")
     ticket = bot.triaged(*ABOUT_UI, component="General")
-    assert bot.rows(tables.outbox, kind="component")
+    assert bot.rows(tables.WriteRow, kind="component")
     return ticket
 
 
@@ -60,7 +60,7 @@ def test_a_chosen_component_is_neither_changed_nor_questioned(local_bot):
 def test_it_waits_in_the_outbox_like_every_write(local_bot, mode):
     prepare(local_bot, project=OPTED_IN, mode=mode)
     local_bot.triaged(*ABOUT_UI, component="General")
-    [write] = local_bot.rows(tables.outbox, kind="component")
+    [write] = local_bot.rows(tables.WriteRow, kind="component")
     assert (write.state, write.content, local_bot.site.writes) == (mode, ["UI"], 0)
 
 
@@ -88,7 +88,7 @@ def test_a_retired_component_is_neither_set_nor_named(local_bot):
     local_bot.site.components = ("Core", "General")
     release(local_bot)
     assert "component" not in local_bot.site.comments(ticket)[0].text
-    assert [w.state for w in local_bot.rows(tables.outbox, kind="component")] == ["cancelled"]
+    assert [w.state for w in local_bot.rows(tables.WriteRow, kind="component")] == []
     assert "component:" not in local_bot.command("triage", ticket)
 
 
@@ -106,7 +106,7 @@ def test_it_learns_from_a_persons_move_and_not_from_its_own(local_bot):
     ticket = local_bot.triaged(*ABOUT_UI, component="General")
     local_bot.run()
     local_bot.command("sync")
-    assert local_bot.rows(tables.past_tickets, ticket_id=ticket)[0].components == []
+    assert local_bot.rows(tables.PastTicketRow, ticket_id=ticket)[0].components == []
     local_bot.site.edit(ticket, component="Core")
     local_bot.run()
-    assert local_bot.rows(tables.past_tickets, ticket_id=ticket)[0].components == ["Core"]
+    assert local_bot.rows(tables.PastTicketRow, ticket_id=ticket)[0].components == ["Core"]

@@ -27,11 +27,11 @@ def comment_on(bot, ticket):
 
 
 def stored_text(bot):
-    return repr([tuple(row) for t in (tables.verdicts, tables.outbox) for row in bot.rows(t)])
+    return repr([tuple(row) for t in (tables.VerdictRow, tables.WriteRow) for row in bot.rows(t)])
 
 
 def remembered(bot):
-    return {row.ticket_id for row in bot.rows(tables.past_tickets)}
+    return {row.ticket_id for row in bot.rows(tables.PastTicketRow)}
 
 
 def triage(bot, *arguments):
@@ -49,10 +49,10 @@ def test_sync_writes_nothing_and_leaves_restricted_tickets_out(bot):
 
 def test_a_second_sync_forgets_what_is_gone_and_rewrites_nothing_else(local_bot):
     original = synced(local_bot)
-    before = [row for row in local_bot.rows(tables.past_tickets) if row.ticket_id != original]
+    before = [row for row in local_bot.rows(tables.PastTicketRow) if row.ticket_id != original]
     local_bot.site.delete(original)
     assert "removed 1" in local_bot.command("sync")
-    assert local_bot.rows(tables.past_tickets) == before
+    assert local_bot.rows(tables.PastTicketRow) == before
 
 
 def test_sync_goes_on_after_a_failure_half_way(local_bot, monkeypatch):
@@ -164,7 +164,7 @@ def test_a_ticket_forgotten_during_an_analysis_is_not_stored_with_it(local_bot):
 
     bot.runtime.memory.advise = advise_and_restrict
     bot.triaged(*REPEAT)
-    assert bot.rows(tables.verdicts)
+    assert bot.rows(tables.VerdictRow)
     assert bot.site.link(original) not in stored_text(bot)
 
 
@@ -235,7 +235,7 @@ class TestSnapshots:
         bot, project = local_bot, local_bot.runtime.config.projects[0]
         bot.site.sees_restricted = True
         original = synced(bot)
-        [row] = bot.rows(tables.past_tickets, ticket_id=original)
+        [row] = bot.rows(tables.PastTicketRow, ticket_id=original)
         keys = row.terms[: len(row.terms) // 5 * 4]
         assert any(keys in content for content in self.files(bot).values())
         assert bot.runtime.memory.archive(project).size == 11

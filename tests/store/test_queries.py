@@ -51,9 +51,9 @@ def test_any_text_fits_any_column(bot):
     awkward = "NUL \0, half a pair \ud83d"
     row = {"tracker": "main", "key": "1", "ticket_id": "1", "project": "DEMO", "stamp": ""}
     with bot.runtime.database.connect() as connection:
-        values = {"state": "done", "summary": awkward, "components": [awkward], "due_at": NOW}
-        connection.execute(tables.tickets.insert().values(**row, **values))
-    assert (bot.entry("1").summary, bot.entry("1").components) == (
+        values = {"state": "done", "summary": awkward, "details": [awkward], "due_at": NOW}
+        connection.execute(tables.TicketRow.__table__.insert().values(**row, **values))
+    assert (bot.entry("1").summary, bot.entry("1").details) == (
         "NUL  , half a pair ?",
         [awkward],
     )
@@ -64,6 +64,6 @@ def test_only_the_crowded_part_of_a_day_is_held(bot):
     shared = {"tracker": "main", "key": "", "project": "DEMO", "stamp": "", "state": "waiting"}
     rows = [{**shared, "ticket_id": str(time), "arrived_at": time} for time in times]
     with bot.runtime.database.connect() as connection:
-        connection.execute(tables.tickets.insert(), rows)
+        connection.execute(tables.TicketRow.__table__.insert(), rows)
         floods.hold(connection, "main", 2, times[0], times[-1])
-    assert [row.arrived_at for row in bot.rows(tables.tickets, state="held")] == times[1:5]
+    assert [row.arrived_at for row in bot.rows(tables.TicketRow, state="held")] == times[1:5]

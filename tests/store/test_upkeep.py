@@ -11,7 +11,7 @@ def test_pruning_erases_text_and_forgets_nothing_that_was_posted(bot):
     bot.later(100 * 86_400)
     assert "Pruned 1 ticket" in bot.command("database", "prune")
     assert "ACME" not in repr(bot.dump())
-    assert len(bot.rows(tables.verdicts)) == 2
+    assert len(bot.rows(tables.VerdictRow)) == 2
 
     bot.configure(mode="auto")
     bot.site.records[pruned].remarks.clear()
@@ -36,5 +36,5 @@ def test_one_command_moves_an_installation_to_postgresql(local_bot, postgresql):
 
     assert "already holds tickets" in bot.command("database", "move", status=2)
     with old.database.connect() as connection:
-        assert connection.execute(tables.pauses.select()).first()
+        assert connection.execute(tables.PauseRow.__table__.select()).first()
     old.database.close()

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.store.tables import verdicts
+from bot.store.tables import VerdictRow
 from tests.servers import wait_until
 from tests.text.tiny_stanza import stanza_models  # noqa: F401
 from tests.workers.kit import install
@@ -23,5 +23,5 @@ def start_cluster(service, broker, models):
 def test_a_celery_worker_classifies_and_locates_with_stanza(stanza_models, service, redis):  # noqa: F811
     start_cluster(service, redis.url, stanza_models)
     service.site.file("The pool never closes the sockets.")
-    [verdict] = wait_until(lambda: service.rows(verdicts), "a verdict")
+    [verdict] = wait_until(lambda: service.rows(VerdictRow), "a verdict")
     assert [file["path"] for file in verdict.files] == ["pool.py"]

@@ -59,7 +59,7 @@ def test_guessing_is_throttled_for_that_name_and_address_only(web):
     elsewhere.headers["X-Forwarded-For"] = "192.0.2.7"
     assert elsewhere.log_in("rita").ok
     with web.bot.runtime.database.connect() as connection:
-        connection.execute(update(tables.login_attempts).values(made_at=0))
+        connection.execute(update(tables.LoginAttemptRow).values(made_at=0))
     assert web.stranger.log_in("rita").ok
 
 
@@ -78,7 +78,7 @@ def test_a_session_expires_and_neither_it_nor_the_password_is_stored(local_web):
     assert PASSWORD not in stored
     assert browser.cookies["mandelbot"] not in stored
     with local_web.bot.runtime.database.connect() as connection:
-        connection.execute(update(tables.credentials).values(expires_at=1))
+        connection.execute(update(tables.CredentialRow).values(expires_at=1))
     assert browser.get("/api/tickets").status_code == 401
 
 
@@ -97,9 +97,9 @@ def test_a_session_changes_nothing_without_its_own_token_or_from_another_site(lo
         ("/login", {"name": "ada", "password": PASSWORD}, {"Origin": "null"}),
     ):
         assert browser.post(path, form, headers=headers).status_code == 403
-    assert local_web.bot.rows(tables.pauses) == []
+    assert local_web.bot.rows(tables.PauseRow) == []
     browser.post("/pause", own, headers={"Origin": local_web.address})
-    assert local_web.bot.rows(tables.pauses)[0].paused_by == "ada"
+    assert local_web.bot.rows(tables.PauseRow)[0].paused_by == "ada"
 
 
 def test_only_its_own_names_are_served_and_https_makes_the_cookie_secure(local_web):

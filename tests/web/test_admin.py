@@ -37,7 +37,7 @@ def test_a_pause_holds_an_approved_write_until_it_is_lifted(local_web, ada):
     assert [action for action, _ in done(ada)] == ["paused writes", "approved", "resumed writes"]
 
 
-@pytest.mark.parametrize(("order", "state"), [("release", "done"), ("discard", "discarded")])
+@pytest.mark.parametrize(("order", "state"), [("release", "review"), ("discard", "discarded")])
 def test_a_flood_is_released_or_discarded(local_web, order, state):
     local_web.restart(tracker={"flood_tickets": 1})
     local_web.bot.site.file("One")
@@ -46,7 +46,7 @@ def test_a_flood_is_released_or_discarded(local_web, order, state):
     assert f"/trackers/main/{order}" in ada.get("/health").text
     ada.act(f"/trackers/main/{order}")
     local_web.bot.run()
-    assert [row.state for row in local_web.bot.rows(tables.tickets)] == [state] * 2
+    assert [row.state for row in local_web.bot.rows(tables.TicketRow)] == [state] * 2
 
 
 def test_a_refused_login_is_shown_without_the_secret(local_web, ada):
@@ -60,7 +60,9 @@ def test_a_refused_login_is_shown_without_the_secret(local_web, ada):
 def test_a_promotion_is_listed_and_rolled_back(local_web, ada):
     stored = {"checksum": "abc", "base": "", "created_by": "ada", "summary": "300 labels"}
     with local_web.bot.runtime.database.transaction() as connection:
-        connection.execute(tables.bundles.insert(), stored | {"archive": b"", "memory": b""})
+        connection.execute(
+            tables.BundleRow.__table__.insert(), stored | {"archive": b"", "memory": b""}
+        )
         bundles.promote(connection, "abc", "ada")
     assert "300 labels" in ada.get("/models").text
     ada.act("/models/rollback")

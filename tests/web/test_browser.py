@@ -91,7 +91,7 @@ def test_review_correction_and_approval_reach_the_tracker(web, page):
     assert [comment.text.split() for comment in site.comments(wrong)] == [shown.split()]
     assert [site.labels(ticket) for ticket in (right, unwanted, wrong)] == [LEAK, set(), RACE]
     assert (len(site.comments(right)), site.comments(unwanted)) == (1, [])
-    assert [row.action for row in web.bot.rows(tables.actions, actor="rita")] == [
+    assert [row.action for row in web.bot.rows(tables.ActionRow, actor="rita")] == [
         "logged in", "marked", "marked", "approved", "rejected", "corrected", "approved",
     ]  # fmt: skip
 

@@ -54,7 +54,7 @@ def test_writes_that_wait_are_a_fault_only_while_nothing_holds_them_back(local_w
 
 
 def test_a_dead_scheduler_or_a_refused_login_fails_the_poll(local_web):
-    set_all(local_web, tables.projects, polled_at=1)
+    set_all(local_web, tables.ProjectRow, polled_at=1)
     assert failing(local_web) == ["poll"]
     local_web.bot.site.expire_token()
     local_web.bot.run()
@@ -63,7 +63,7 @@ def test_a_dead_scheduler_or_a_refused_login_fails_the_poll(local_web):
 
 
 def test_it_is_not_ready_before_the_first_poll(local_web):
-    set_all(local_web, tables.projects, polled_at=None)
+    set_all(local_web, tables.ProjectRow, polled_at=None)
     assert failing(local_web, "/readyz") == ["poll"]
 
 
@@ -124,15 +124,15 @@ def test_only_a_webhook_with_the_secret_hastens_a_poll(hooked, tracker, headers,
     body = b"not even JSON" * 10_000
     reply = hooked.stranger.post(f"/webhooks/{tracker}", data=body, headers=headers)
     assert reply.status_code == status
-    assert hooked.bot.rows(tables.trackers)[0].is_hastened == (status == 202)
+    assert hooked.bot.rows(tables.TrackerRow)[0].is_hastened == (status == 202)
 
 
 def test_run_turns_a_webhook_into_labels_long_before_the_next_poll(hooked):
     bot, port = hooked.bot, free_port()
     bot.configure(mode="auto", top=f'web.port = {port}\nweb.webhooks.main.env = "HOOK"')
-    polled_at = bot.rows(tables.projects)[0].polled_at
+    polled_at = bot.rows(tables.ProjectRow)[0].polled_at
     process = bot.spawn("run")
-    wait_until(lambda: bot.rows(tables.projects)[0].polled_at > polled_at, "the first poll")
+    wait_until(lambda: bot.rows(tables.ProjectRow)[0].polled_at > polled_at, "the first poll")
     ticket = bot.site.file("Memory leak")
     with Client(f"http://127.0.0.1:{port}") as client:
         client.post("/webhooks/main", headers=signed(b"")).raise_for_status()

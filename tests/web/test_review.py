@@ -13,7 +13,7 @@ def summaries(client, **query):
 
 
 def said(web):
-    return {(row.label, row.applies, row.author) for row in web.bot.rows(tables.feedback)}
+    return {(row.label, row.applies, row.author) for row in web.bot.rows(tables.FeedbackRow)}
 
 
 def test_an_approval_posts_what_was_shown_once_and_confirms_the_label(web):
@@ -55,16 +55,12 @@ def test_a_correction_needs_its_own_approval_and_counts_as_an_override(web):
     (ticket, path), rita = web.triaged(), web.user()
     rita.act(f"{path}/correct", 422, label="heisenbug")
     rita.act(f"{path}/correct", label=TIMING)
-    assert rita.json(path)["is_working"]
-    early = rita.post(f"/api{path}/approve", json={"shown": rita.json(path)["shown"]})
-    assert (early.status_code, "being planned again" in early.text) == (409, True)
-    assert summaries(rita, label=TIMING) == ["Memory leak"]
-    web.bot.run()
-    assert web.bot.site.writes == 0
+    assert summaries(rita, label=TIMING, state="review") == ["Memory leak"]
+    assert set(rita.json(path)["writes"][0]["names"]) == RACE
     rita.act(f"{path}/approve", shown=rita.json(path)["shown"])
     web.bot.run()
     assert web.bot.site.labels(ticket) == RACE
-    assert len(web.bot.rows(tables.feedback, label=TIMING)) == 1
+    assert len(web.bot.rows(tables.FeedbackRow, label=TIMING)) == 1
     assert rita.json("/insights")["overrides"] == [{"label": MEMORY, "given": 1, "overridden": 1}]
 
 
@@ -106,9 +102,9 @@ def test_a_file_marked_wrong_is_not_posted(web, is_planned_again):
 
 def test_a_comment_that_marks_have_emptied_goes_and_can_come_back(local_web):
     (_, path), rita = local_web.triaged("Memory leak"), local_web.user()
-    for is_right, state in ((False, "cancelled"), (True, "review")):
+    for is_right, state in ((False, []), (True, ["review"]), (False, []), (None, ["review"])):
         rita.act(f"{path}/mark", repository="code", path="src/pool.py", is_right=is_right)
-        assert local_web.bot.states() == ["review", state]
+        assert local_web.bot.states() == ["review", *state]
 
 
 def test_the_page_says_when_the_labels_were_changed_in_the_tracker(local_web):
@@ -141,10 +137,8 @@ def test_search_and_filters_narrow_the_queue(web):
         assert rita.get("/tickets", params=query).ok
 
 
-@pytest.mark.parametrize("few_writes", [0, 4000])
-def test_the_pages_of_the_queue_hold_each_ticket_once(local_web, monkeypatch, few_writes):
+def test_the_pages_of_the_queue_hold_each_ticket_once(local_web, monkeypatch):
     monkeypatch.setattr(queue, "PAGE", 2)
-    monkeypatch.setattr(queue.browsing, "_FEW_WRITES", few_writes)
     for summary in ("Leak 1", "Leak 2", "Vague", "Leak 3"):
         local_web.bot.site.file(summary)
     local_web.bot.run()
@@ -176,8 +170,8 @@ def test_insights_count_classes_files_and_fixes(web):
         web.bot.site.file(summary)
     web.bot.run()
     with web.bot.runtime.database.transaction() as connection:
-        for entry, rank in zip(web.bot.rows(tables.tickets), (1, 4, None), strict=False):
-            fix = {"ticket": entry.id, "commit": "c0ffee", "fixed_at": entry.filed_at, "rank": rank}
+        for entry, rank in zip(web.bot.rows(tables.TicketRow), (1, 4, None), strict=False):
+            fix = fixes.Fix(entry.id, "c0ffee", entry.filed_at, rank)
             fixes.record(connection, web.bot.runtime.config.projects[0], [fix])
     rita = web.user()
     for days, periods in ((30, 30), (364, 52)):

@@ -12,8 +12,10 @@ from sqlalchemy import delete, make_url, select, update
 
 from bot.cli.main import main
 from bot.config.loading import load_config
+from bot.review import deciding
 from bot.store import tables
 from bot.store.database import Database
+from bot.store.work import ledger
 from tests.standins import start
 from tests.workers.scripted import ScriptedAnalyst
 from workers.runner import run_once
@@ -24,10 +26,11 @@ LEAK = {"mandelbot:bug", "mandelbot:mandelbug", "mandelbot:aging", "mandelbot:me
 RACE = {"mandelbot:bug", "mandelbot:mandelbug", "mandelbot:not-aging", "mandelbot:timing"}
 PLAIN = {"mandelbot:bug", "mandelbot:bohrbug"}
 _TIMES = {
-    tables.trackers: ("poll_due_at", "leased_until", "blocked_until", "capped_until"),
-    tables.tickets: ("due_at", "finished_at"),
-    tables.outbox: ("due_at", "finished_at"),
-    tables.sends: ("sent_at",),
+    tables.TrackerRow: ("poll_due_at", "leased_until", "blocked_until", "capped_until"),
+    tables.TicketRow: ("due_at", "finished_at"),
+    tables.WriteRow: ("due_at", "finished_at"),
+    tables.DecisionRow: ("made_at",),
+    tables.SendRow: ("sent_at",),
 }
 
 
@@ -90,7 +93,9 @@ class Installation:
         self.site.advance(seconds)
         with self.runtime.database.transaction() as connection:
             for table, names in _TIMES.items():
-                connection.execute(update(table).values({n: table.c[n] - seconds for n in names}))
+                connection.execute(
+                    update(table).values({n: getattr(table, n) - seconds for n in names})
+                )
 
     def command(self, *arguments, status=0, typed=None):
         result = CliRunner().invoke(
@@ -115,16 +120,27 @@ class Installation:
         return (self.folder / "log").read_text()
 
     def rows(self, table, **equal):
+        table = getattr(table, "__table__", table)
         query = select(table).filter_by(**equal).order_by(*table.primary_key)
         with self.runtime.database.connect() as connection:
             return connection.execute(query).all()
 
     def entry(self, ticket):
-        [entry] = self.rows(tables.tickets, ticket_id=ticket)
+        [entry] = self.rows(tables.TicketRow, ticket_id=ticket)
         return entry
 
     def states(self):
-        return [write.state for write in self.rows(tables.outbox)]
+        return [write.state for write in self.rows(tables.WriteRow)]
+
+    def decide(self, ticket, choice, by="rita"):
+        with self.runtime.database.transaction() as connection:
+            entry = ledger.lock(connection, self.entry(ticket).id)
+            return deciding.decide(connection, self.runtime.config, entry, choice, by)
+
+    def take_back(self, ticket, decision):
+        with self.runtime.database.transaction() as connection:
+            entry = ledger.lock(connection, self.entry(ticket).id)
+            deciding.take_back(connection, self.runtime.config, entry, decision)
 
     def dump(self):
         return {table: self.rows(table) for table in tables.metadata.sorted_tables}

@@ -6,7 +6,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from bot.verdict import Classification, Suspect, Verdict
+from bot.verdict import Classification, Flag, Suspect, Verdict
 from workers.runtime import Runtime
 
 _CLASSES = {"leak": "bug/mandel/arb/mem", "race": "bug/mandel/nam/tim", "vague": None}
@@ -26,11 +26,15 @@ class ScriptedAnalyst:
         _misbehave(ticket.report.summary, ticket.report.description)
         text = f"{ticket.report.summary} {ticket.report.description}".lower()
         word = next((word for word in _CLASSES if word in text), None)
+        sign = next((sign for sign in ("remote code", "cve-") if sign in text), None)
         label = _CLASSES.get(word, "bug/bohr")
-        suspect = Suspect("src/pool.py", 1.0, ("words match",), 0.9, repository="code")
+        suspect = Suspect(
+            "src/pool.py", 1.0, ("words match",), 0.9, repository="code", is_listed=True
+        )
         return Verdict(
             Classification(label, {"bug": 0.9}, (word,) if word else ()),
             (suspect,) if label else (),
+            flags=(Flag("vulnerability", sign=sign),) if sign else (),
         )
 
 

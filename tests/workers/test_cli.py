@@ -52,7 +52,7 @@ def test_a_single_run_counts_its_work_on_a_progress_bar(scripted, monkeypatch):
 
     monkeypatch.setattr("workers.runner.progress", bar)
     scripted.triaged("Memory leak")
-    assert counted == ["Analyzing", "Posting", "Posting"]
+    assert counted == ["Analyzing"]
 
 
 def test_after_a_dry_run_the_way_to_post_on_its_tickets_is_shown(scripted):
@@ -96,7 +96,7 @@ def test_sigterm_finishes_the_work_in_hand_and_each_log_line_names_its_ticket(lo
     process.terminate()
     gate.unlink()
     assert process.wait() == 0
-    assert local_bot.entry(in_hand).state == "done"
+    assert local_bot.entry(in_hand).state == "sent"
     lines = [json.loads(line) for line in local_bot.log.splitlines()]
     about_first = {line["message"] for line in lines if line.get("ticket") == first}
     assert {"labels sent", "comment sent"} < about_first

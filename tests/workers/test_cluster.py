@@ -8,7 +8,7 @@ import pytest
 from benchmarks.service.chaos import audit, shake_cluster
 from bot.onnx_session import open_session
 from bot.setup.broker import BrokerUnavailableError
-from bot.store.tables import verdicts
+from bot.store.tables import VerdictRow
 from tests.servers import Redis, Sentinel, wait_until
 from tests.workers.kit import LEAK, ROOT, install
 
@@ -61,7 +61,7 @@ def test_tickets_get_through_whatever_befalls_redis_postgresql_or_a_worker(
     worker.send_signal(signal.SIGTERM)
     gate.unlink()
     assert worker.wait() == 0
-    assert cluster.entry(in_hand).state == "done"
+    assert cluster.entry(in_hand).state == "sent"
     assert f"ticket={first} " in cluster.log
 
 
@@ -74,7 +74,7 @@ def test_a_forked_worker_triages_with_the_real_models(cluster):
         cluster.spawn(*command, module=None)
     ticket = cluster.site.file("Crash in invoice_total with an empty invoice")
     wait_until(lambda: cluster.site.labels(ticket), "the labels")
-    [verdict] = cluster.rows(verdicts)
+    [verdict] = cluster.rows(VerdictRow)
     assert [file["path"] for file in verdict.files] == ["invoice.py"]
 
 

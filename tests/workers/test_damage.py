@@ -15,6 +15,7 @@ from bot.store import tables
 from bot.store.database import DatabaseUnavailableError
 from bot.store.learning import bundles
 from bot.store.learning.unpacking import promoted_folder
+from bot.store.tables import BundleRow
 from bot.trackers.folder import tracker as folder_tracker
 from tests.workers.kit import LEAK
 from workers.scheduler import outlasting
@@ -27,9 +28,9 @@ def promote(bot, name):
     manifest = replace(Bundle.load(SHIPPED).manifest, recipe=name, curves={})
     bundle = Bundle(manifest, {GRAPH: name.encode(), VOCABULARY: b""})
     bundle.save(bot.folder / name)
-    row = {"checksum": bundle.checksum, "base": "", "created_by": "", "summary": "", "memory": b""}
+    row = {BundleRow.base: "", BundleRow.created_by: "", BundleRow.summary: ""}
     with bot.runtime.database.transaction() as connection:
-        bundles.add(connection, bot.folder / name, row)
+        bundles.add(connection, bot.folder / name, bundle.checksum, row | {BundleRow.memory: b""})
         bundles.promote(connection, bundle.checksum, "ada")
     return promoted_folder(bot.runtime.config)
 
@@ -123,7 +124,7 @@ def test_a_damaged_bundle_in_the_database_holds_tickets_back_until_a_rollback(lo
     bot = local_bot
     (promote(bot, "ours") / GRAPH).unlink()
     with bot.runtime.database.connect() as connection:
-        connection.execute(update(tables.bundles).values(archive=b"PK not a zip"))
+        connection.execute(update(tables.BundleRow).values(archive=b"PK not a zip"))
     ticket = bot.site.file("Memory leak")
     assert "mandelbot models rollback" in bot.command("run", "--once", status=2)
     assert "mandelbot models rollback" in bot.command("doctor", status=1)
@@ -134,7 +135,9 @@ def test_a_damaged_bundle_in_the_database_holds_tickets_back_until_a_rollback(lo
 
 def test_old_bundles_leave_the_database_and_the_disk_but_rollbacks_keep_theirs(local_bot):
     folders = [promote(local_bot, f"number {number}") for number in range(13)]
-    assert {row.checksum for row in local_bot.rows(tables.bundles)} == {f.name for f in folders[3:]}
+    assert {row.checksum for row in local_bot.rows(tables.BundleRow)} == {
+        f.name for f in folders[3:]
+    }
     assert [folder for folder in folders if folder.exists()] == folders[3:]
     local_bot.command("models", "rollback")
     assert promoted_folder(local_bot.runtime.config) == folders[-2]

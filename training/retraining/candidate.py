@@ -13,8 +13,11 @@ from bot.errors import MandelbotError
 from bot.locate.learned.ranker import SHIPPED_MODEL
 from bot.project_triage import LEARNED_UNTIL, RANKER_FILE
 from bot.store.database import Database
-from bot.store.learning import bundles, marks
+from bot.store.learning import bundles
 from bot.store.project_keys import places_of
+from bot.store.rows import Changes
+from bot.store.tables import BundleRow
+from bot.store.work import decisions
 from bot.text.backend import load_backend
 from bot.ticket import Ticket
 from training.retraining.classifier import Retrained, retrain
@@ -31,7 +34,7 @@ class Material:
     tickets: Sequence[Ticket]
     """For their words, and for their fixes."""
     held_back: Sequence[Label] = ()
-    marked: marks.RightFiles = field(default_factory=dict)
+    marked: decisions.RightFiles = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +80,7 @@ def train_candidate(config: Config, database: Database, given: Material, by: str
         from_files = merged([*serving.memory.from_files, *given.labels])
         labels = merged([*from_files, *feedback_labels(connection, config)])
         tickets = [t for project in config.projects for t in stored_tickets(connection, project)]
-        marked = marks.right_files(connection, places_of(config.projects))
+        marked = decisions.right_files(connection, places_of(config.projects))
     held_back = hold_back(labels, serving.memory.seen)
     learned = unseen(labels, marks_of(held_back))
     base, current = Bundle.load(base_folder(config)), Bundle.load(serving.folder)
@@ -89,15 +92,14 @@ def train_candidate(config: Config, database: Database, given: Material, by: str
     )
     if trained.bundle.checksum == current.checksum:
         raise MandelbotError(f"There is nothing new to learn. {trained.summary}")
-    row = {
-        "checksum": trained.bundle.checksum,
-        "base": models,
-        "parent": serving.checksum,
-        "created_by": by,
-        "summary": trained.summary,
-        "memory": Memory(marks_of(learned), tuple(from_files)).to_bytes(),
+    about: Changes = {
+        BundleRow.base: models,
+        BundleRow.parent: serving.checksum,
+        BundleRow.created_by: by,
+        BundleRow.summary: trained.summary,
+        BundleRow.memory: Memory(marks_of(learned), tuple(from_files)).to_bytes(),
     }
     with TemporaryDirectory() as folder, database.transaction() as connection:
         trained.bundle.save(Path(folder))
-        bundles.add(connection, Path(folder), row)
+        bundles.add(connection, Path(folder), trained.bundle.checksum, about)
     return trained

@@ -1,7 +1,7 @@
 """What an installation's database holds for training: its bundles, feedback and tickets."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -10,12 +10,13 @@ from sqlalchemy import ColumnElement, Connection, select
 from bot.classify.bundle import SHIPPED
 from bot.config.projects import ProjectConfig
 from bot.config.settings import Config
-from bot.report import Report
-from bot.store.learning import bundles, lessons
+from bot.store.learning import bundles, feedback
 from bot.store.learning.unpacking import folder_of
 from bot.store.project_keys import in_projects, places_of
-from bot.store.tables import Record, feedback, tickets
-from bot.ticket import Ticket, with_additions
+from bot.store.rows import all_rows
+from bot.store.tables import FeedbackRow, TicketRow
+from bot.store.work import ticket_copies
+from bot.ticket import Ticket
 from training.retraining.labels import Label
 from training.retraining.provenance import Memory
 
@@ -38,14 +39,15 @@ def base_folder(config: Config) -> Path:
 def installed(connection: Connection, config: Config, checksum: str | None) -> Installed:
     if checksum is None:
         return Installed(base_folder(config))
-    row, folder = bundles.get(connection, checksum), folder_of(connection, checksum, config)
-    return Installed(folder, checksum, row.base, Memory.from_bytes(row.memory))
+    base, memory = bundles.provenance_of(connection, checksum)
+    folder = folder_of(connection, checksum, config)
+    return Installed(folder, checksum, base, Memory.from_bytes(memory))
 
 
 def feedback_labels(connection: Connection, config: Config) -> Iterator[Label]:
     projects = [(project.tracker, project.name) for project in config.projects]
-    taught = lessons.lessons_of(lessons.everything(connection, projects))
-    rows = _readable(connection, tickets.c.id.in_(select(feedback.c.ticket)), limit=None)
+    taught = feedback.lessons_of(feedback.everything(connection, projects))
+    rows = _readable(connection, TicketRow.id.in_(select(FeedbackRow.ticket)), limit=None)
     reports = {row.id: _ticket(row).report for row in rows}
     for each in taught:
         if each.ticket in reports and (each.label or each.removed):
@@ -62,12 +64,14 @@ def stored_tickets(
 
 def _readable(
     connection: Connection, chosen: ColumnElement[bool], limit: int | None
-) -> Iterator[Record]:
-    analyzed = select(tickets).where(~tickets.c.is_restricted, tickets.c.description.is_not(None))
-    yield from connection.execute(analyzed.where(chosen).order_by(tickets.c.id.desc()).limit(limit))
+) -> Iterator[TicketRow]:
+    analyzed = select(TicketRow).where(~TicketRow.is_restricted, TicketRow.description.is_not(None))
+    yield from all_rows(
+        connection, analyzed.where(chosen).order_by(TicketRow.id.desc()).limit(limit)
+    )
 
 
-def _ticket(row: Record) -> Ticket:
+def _ticket(row: TicketRow) -> Ticket:
     filed = datetime.fromtimestamp(row.filed_at or row.created_at, UTC)
-    report = Report(row.summary or "", row.description, row.key, filed, row.reported_type)
-    return with_additions(Ticket(row.ticket_id, report, row.project), row.additions)
+    ticket = ticket_copies.ticket_of(row)
+    return replace(ticket, report=replace(ticket.report, created=filed))

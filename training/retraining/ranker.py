@@ -19,7 +19,7 @@ from bot.replay.timeline import timelines
 from bot.report import Report
 from bot.repositories import Repository
 from bot.search.arrays import Array
-from bot.store.learning.marks import RightFiles
+from bot.store.work.decisions import RightFiles
 from bot.ticket import Ticket
 from training.ranker.examples import Example, collect_examples
 from training.ranker.export import Ranker, export, restore

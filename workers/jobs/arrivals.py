@@ -6,9 +6,11 @@ from sqlalchemy import Connection
 
 from bot.config.projects import ProjectConfig
 from bot.config.settings import Config
-from bot.store.tables import Record, TicketState
-from bot.store.work import floods, ledger, polls
+from bot.store.rows import Changes
+from bot.store.tables import TicketRow, TicketState
+from bot.store.work import floods, leases, ledger, polls
 from bot.store.work.leases import AFRESH
+from bot.trackers.errors import TicketGoneError
 from workers.runtime import Runtime
 
 log = logging.getLogger(__name__)
@@ -24,22 +26,29 @@ def hold_flood(
         log.warning("flood: %d tickets held for `mandelbot flood release` or `discard`", held)
 
 
-def admit_if_moved_in(runtime: Runtime, entry: Record) -> None:
+def admit_if_moved_in(runtime: Runtime, entry: TicketRow) -> None:
     """An old ticket was touched. Only its history tells whether that was a move."""
     client = runtime.tracker(entry.tracker)
-    moves = [c.time.timestamp() for c in client.history(entry.ticket_id) if c.field == "project"]
-    ticket = client.read(entry.ticket_id) if moves else None
+    try:
+        inspection = client.inspect(entry.ticket_id)
+    except TicketGoneError:
+        client.log_in()  # With a dead token, every ticket looks gone.
+        inspection = None
+    history = inspection.history if inspection else ()
+    moves = [change.time.timestamp() for change in history if change.field == "project"]
+    ticket = inspection.ticket if inspection and moves else None
     project = runtime.config.project(entry.tracker, ticket.project) if ticket else None
     with runtime.database.transaction() as connection:
         started_at = polls.position(connection, project).started_at if project else None
         if not (ticket and project and started_at) or moves[-1] < started_at:
-            ledger.QUEUE.finish(connection, entry, TicketState.OLD)
+            leases.finish(connection, entry, {TicketRow.state: TicketState.OLD})
             return
-        arrival: dict[str, object] = {
-            "state": TicketState.WAITING,
-            "arrived_at": moves[-1],
-            "project": project.name,
+        arrival: Changes = {
+            **AFRESH,
+            TicketRow.state: TicketState.WAITING,
+            TicketRow.arrived_at: moves[-1],
+            TicketRow.project: project.name,
+            TicketRow.summary: ledger.listed_summary(ticket),
         }
-        arrival["summary"] = ledger.listed_summary(ticket)
-        ledger.QUEUE.extend(connection, entry, project.wait_minutes * 60, **arrival, **AFRESH)
+        leases.extend(connection, entry, project.wait_minutes * 60, arrival)
         hold_flood(connection, runtime.config, project, moves[-1:])

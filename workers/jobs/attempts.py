@@ -5,19 +5,19 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import NoReturn, TypeVar
+from typing import NoReturn
 
 from bot.errors import MandelbotError
 from bot.redaction import redact
-from bot.store.tables import Record
-from bot.store.work import gates
-from bot.store.work.leases import LeaseLostError, Queue
+from bot.store.rows import Changes
+from bot.store.tables import Stage, TicketRow, TicketState
+from bot.store.work import gates, leases
+from bot.store.work.leases import LeaseLostError
 from bot.trackers.errors import (
     LoginError,
     RefusedError,
     TicketGoneError,
     UnavailableError,
-    UnknownOutcomeError,
 )
 from workers import logs
 from workers.runtime import Runtime
@@ -30,33 +30,29 @@ _LONGEST_WAIT = 3600
 _LONGEST_REST = 6 * 3600  # Whatever Retry-After says: nothing else ends a rest.
 _LONGEST_REASON = 1000
 
-Result = TypeVar("Result")
 log = logging.getLogger(__name__)
 
 
-def attempt(
-    runtime: Runtime, queue: Queue, row_id: int, work: Callable[[Runtime, Record], Result]
-) -> Result | None:
+def attempt(runtime: Runtime, stage: Stage, row_id: int, work: Callable[[TicketRow], None]) -> None:
     """Does nothing unless the row is due, so a message may arrive any number of times."""
     timing = runtime.config.timing
     with runtime.database.connect() as connection:
-        claim = queue.claim(connection, row_id, timing.lease_seconds)
+        claim = leases.claim(connection, stage, row_id, timing.lease_seconds)
     if claim is None:
-        return None
+        return
     with logs.about(tracker=claim.tracker, ticket=claim.key), suppress(LeaseLostError):
         if claim.attempts > ATTEMPTS:
             runtime.has_failed = True
-            _park(runtime, queue, claim, f"its worker died or hung {ATTEMPTS} times")
-            return None
+            _park(runtime, claim, f"its worker died or hung {ATTEMPTS} times")
+            return
         try:
             with _time_limit(timing.job_seconds):
-                return work(runtime, claim)
+                work(claim)
         except LeaseLostError:
             log.info("dropped: it changed, or went to another worker, meanwhile")
         except Exception as error:
             runtime.has_failed = True
-            _record_failure(runtime, queue, claim, error)
-    return None
+            _record_failure(runtime, claim, error)
 
 
 def is_foreseen(error: Exception) -> bool:
@@ -81,7 +77,7 @@ def heed(runtime: Runtime, tracker: str, error: Exception) -> bool:
     return True
 
 
-def _record_failure(runtime: Runtime, queue: Queue, claim: Record, error: Exception) -> None:
+def _record_failure(runtime: Runtime, claim: TicketRow, error: Exception) -> None:
     timing, reason = runtime.config.timing, reason_for(error)
     attempts, deferrals = claim.attempts, claim.deferrals
     if heed(runtime, claim.tracker, error):
@@ -90,20 +86,20 @@ def _record_failure(runtime: Runtime, queue: Queue, claim: Record, error: Except
         attempts, deferrals = attempts - 1, deferrals + 1
     is_final = isinstance(error, RefusedError | TicketGoneError)  # The fault is this ticket's own.
     if is_final or attempts >= ATTEMPTS or deferrals > DEFERRALS:
-        _park(runtime, queue, claim, reason)
+        _park(runtime, claim, reason)
         return
     wait = min(timing.retry_seconds * 2 ** max(attempts + deferrals - 1, 0), _LONGEST_WAIT)
-    if isinstance(error, UnknownOutcomeError):
-        wait = max(wait, timing.settle_seconds)
-    counts = {"attempts": attempts, "deferrals": deferrals}
+    counts: Changes = {TicketRow.attempts: attempts, TicketRow.deferrals: deferrals}
     with runtime.database.connect() as connection:
-        queue.put_back(connection, claim, wait, setback=reason, **counts)
+        leases.put_back(connection, claim, wait, {TicketRow.setback: reason, **counts})
     log.warning("trying again in %g s: %s", wait, reason, exc_info=not is_foreseen(error))
 
 
-def _park(runtime: Runtime, queue: Queue, claim: Record, reason: str) -> None:
+def _park(runtime: Runtime, claim: TicketRow, reason: str) -> None:
     with runtime.database.connect() as connection:
-        queue.finish(connection, claim, "parked", reason=reason)
+        leases.finish(
+            connection, claim, {TicketRow.state: TicketState.PARKED, TicketRow.reason: reason}
+        )
     log.error("parked: %s", reason)
 
 

@@ -2,13 +2,12 @@
 
 import logging
 import time
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 from bot.config.projects import ProjectConfig
 from bot.errors import MandelbotError
 from bot.store.learning import fixes
-from bot.store.tables import Record
+from bot.taxonomy import NONBUG
 from workers.runtime import Runtime
 
 _LOOKS_BACK_SECONDS = 365 * 86_400
@@ -28,7 +27,7 @@ def link_fixes(runtime: Runtime) -> None:
             fixes.record(connection, project, rows)
 
 
-def _fixes_in(runtime: Runtime, project: ProjectConfig) -> Iterator[Mapping[str, Any]]:
+def _fixes_in(runtime: Runtime, project: ProjectConfig) -> Iterator[fixes.Fix]:
     with runtime.database.connect() as connection:
         oldest = fixes.oldest_filing(connection, project, time.time() - _LOOKS_BACK_SECONDS)
     if oldest is None:
@@ -44,17 +43,9 @@ def _fixes_in(runtime: Runtime, project: ProjectConfig) -> Iterator[Mapping[str,
         ]
     links = link(branches, {row.key: row.filed_at for row in given})
     # A verdict that came after the fix, as in a backfill, could have seen it.
-    last = {r.key: r for r in given if r.key in links and r.created_at < links[r.key].first.time}
+    last = {r.key: r for r in given if r.key in links and r.given_at < links[r.key].first.time}
     for key, row in last.items():
-        if row.files and (fix := links[key]).places:
-            rank = fix.rank_in(_places(row))
-            yield {
-                "ticket": row.id,
-                "commit": fix.first.commit,
-                "fixed_at": fix.first.time,
-                "rank": rank,
-            }
-
-
-def _places(verdict: Record) -> Iterator[tuple[str | None, str]]:
-    return ((file["repository"], file["path"]) for file in verdict.files)
+        files = () if row.verdict.label == NONBUG else row.verdict.files
+        if files and (fix := links[key]).places:
+            rank = fix.rank_in((file.repository, file.path) for file in files)
+            yield fixes.Fix(row.ticket, fix.first.commit, fix.first.time, rank)

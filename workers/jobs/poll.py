@@ -10,11 +10,13 @@ from hashlib import blake2b
 
 from bot.config.projects import ProjectConfig
 from bot.store import past_tickets
+from bot.store.rows import Changes
 from bot.store.snapshots import Snapshots
-from bot.store.tables import Record
+from bot.store.tables import ProjectRow, TrackerRow
 from bot.store.work import gates, ledger, polls
 from bot.store.work.leases import LeaseLostError
 from bot.store.work.ledger import Sighting
+from bot.store.work.polls import Claim
 from bot.ticket import Ticket
 from bot.trackers.errors import LoginError, UnavailableError
 from bot.trackers.protocol import Login
@@ -47,46 +49,52 @@ def poll(runtime: Runtime, tracker: str) -> bool:
     return True
 
 
-def _log_in(runtime: Runtime, held: Record) -> Login | None:
-    state: dict[str, str | None]
+def _log_in(runtime: Runtime, held: Claim) -> Login | None:
+    state: Changes
     try:
-        client = runtime.tracker(held.name)
-        if held.refused_secret and held.refused_secret == runtime.secret_hash(held.name):
+        client = runtime.tracker(held.tracker.name)
+        if held.tracker.refused_secret and held.tracker.refused_secret == runtime.secret_hash(
+            held.tracker.name
+        ):
             # Trying again could lock the account.
-            log.error("stopped: %s. Replace the secret, or run `mandelbot retry`", held.error)
+            log.error(
+                "stopped: %s. Replace the secret, or run `mandelbot retry`", held.tracker.error
+            )
             return None
         login = client.log_in()
-        state = {"account": login.account, "error": None, "refused_secret": None}
+        state = {
+            TrackerRow.account: login.account,
+            TrackerRow.error: None,
+            TrackerRow.refused_secret: None,
+        }
     except Exception as error:
-        _report(runtime, held.name, error)
-        login, state = None, {"error": reason_for(error)}
+        _report(runtime, held.tracker.name, error)
+        login, state = None, {TrackerRow.error: reason_for(error)}
     with runtime.database.connect() as connection:
-        polls.extend(connection, held, runtime.config.timing.lease_seconds, **state)
+        polls.extend(connection, held, runtime.config.timing.lease_seconds, state)
     return login
 
 
-def _audit(runtime: Runtime, held: Record) -> None:
-    if runtime.config.trackers[held.name].kind == "folder":
-        return  # Clearing out an inbox hides nothing, and must not cost people's corrections.
+def _audit(runtime: Runtime, held: Claim) -> None:
     with runtime.database.connect() as connection:
-        rows, following = ledger.with_text(connection, held.audited_up_to)
+        rows, following = ledger.with_text(connection, held.tracker.audited_up_to)
         lease = runtime.config.timing.lease_seconds
-        polls.extend(connection, held, lease, audited_up_to=following)
+        polls.extend(connection, held, lease, {TrackerRow.audited_up_to: following})
     try:
-        audit_stored(runtime, held.name, rows)
+        audit_stored(runtime, held.tracker.name, rows)
     except Exception as error:  # Their turn comes again.
-        heed(runtime, held.name, error)
+        heed(runtime, held.tracker.name, error)
         reason = reason_for(error)
         log.warning("stored tickets not checked: %s", reason, exc_info=not is_foreseen(error))
 
 
-def _finish(runtime: Runtime, held: Record, went_well: bool) -> None:
-    interval = runtime.config.trackers[held.name].poll_seconds
-    if not went_well and not held.refused_secret:
+def _finish(runtime: Runtime, held: Claim, went_well: bool) -> None:
+    interval = runtime.config.trackers[held.tracker.name].poll_seconds
+    if not went_well and not held.tracker.refused_secret:
         interval = min(interval, runtime.config.timing.retry_seconds)
     with runtime.database.connect() as connection:
         if held.is_scheduled:
-            gates.forget_old_sends(connection, held.name)
+            gates.forget_old_sends(connection, held.tracker.name)
         polls.finish(connection, held, interval if held.is_scheduled or not went_well else None)
 
 
@@ -100,7 +108,7 @@ def _report(runtime: Runtime, tracker: str, error: Exception) -> None:
 @dataclass(frozen=True)
 class _Poll:
     runtime: Runtime
-    held: Record
+    held: Claim
     login: Login
 
     def cover(self, projects: list[ProjectConfig]) -> bool:
@@ -130,20 +138,21 @@ class _Poll:
     def _now(self) -> float:
         return self.login.server_time.timestamp()
 
-    def _read_changes(self, project: ProjectConfig, position: Record) -> None:
+    def _read_changes(self, project: ProjectConfig, position: ProjectRow) -> None:
         if position.started_at is None:
             # Kept even if the search fails, or tickets filed before the next try would be old.
             with self.runtime.database.transaction() as connection:
                 position = polls.start(connection, project, self._now)
-        times = {"glanced_at": self._now}
-        since = position.glanced_at - _GLANCE_OVERLAP
+        started_at = position.started_at or self._now
+        times = {ProjectRow.glanced_at: self._now}
+        since = (position.glanced_at or started_at) - _GLANCE_OVERLAP
         if self.held.is_scheduled:
-            since = position.cursor - self.runtime.config.timing.overlap_seconds
-            times["cursor"] = self._now
-        since = max(since, position.started_at)
+            since = (position.cursor or started_at) - self.runtime.config.timing.overlap_seconds
+            times[ProjectRow.cursor] = self._now
+        since = max(since, started_at)
         changed = list(self._search(project, since))
-        seen = [self._sighting(ticket, project, position.started_at, since) for ticket in changed]
-        edit_wait = 0 if self._is_folder else project.wait_minutes * 60
+        seen = [self._sighting(ticket, project, started_at, since) for ticket in changed]
+        edit_wait = 0 if self._is_new_on_sight else project.wait_minutes * 60
         with self.runtime.database.transaction() as connection:
             unknown = ledger.record(connection, project.tracker, project.name, seen, edit_wait)
             arrivals = [s.arrived_at for s in unknown if s.arrived_at and not s.is_vetted]
@@ -151,7 +160,7 @@ class _Poll:
             past_tickets.put(connection, project, changed, terms={})
             if remembered := past_tickets.position(connection, project):
                 Snapshots(self.runtime.config, project).discard_before(remembered.purged)
-            polls.advance(connection, project, **times)
+            polls.advance(connection, project, times)
             polls.extend(connection, self.held, self.runtime.config.timing.lease_seconds)
         if new := sum(sighting.arrived_at is not None for sighting in unknown):
             log.info("new in %s: %d", project.name, new)
@@ -180,13 +189,13 @@ class _Poll:
             yield ticket
 
     @property
-    def _is_folder(self) -> bool:
-        return self.runtime.config.trackers[self.held.name].kind == "folder"
+    def _is_new_on_sight(self) -> bool:
+        return self.runtime.tracker(self.held.tracker.name).capabilities.is_new_on_sight
 
     def _sighting(
         self, ticket: Ticket, project: ProjectConfig, started_at: float, since: float
     ) -> Sighting:
-        if self._is_folder:  # A file is new because someone put it there, whatever its dates.
+        if self._is_new_on_sight:  # A file is new because someone put it there, whatever its dates.
             return _sighting(ticket, self._now, is_vetted=True)
         filed_at = _filed_at(ticket)
         if filed_at is None or filed_at < started_at:

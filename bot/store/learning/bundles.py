@@ -1,6 +1,5 @@
 """Retrained bundles by checksum, and which of them serves. With none, the base bundle does."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
@@ -12,18 +11,19 @@ from sqlalchemy.exc import IntegrityError
 
 from bot.errors import InputError
 from bot.store.clock import NOW
-from bot.store.tables import Record, bundles, promotions, retrainings
+from bot.store.rows import Changes, first_row
+from bot.store.tables import BundleRow, PromotionRow, RetrainingRow
 
 SHORT_CHECKSUM = 12
 _KEPT = 5
 _STANDING = (
-    select(promotions)
-    .where(promotions.c.rolled_back_by.is_(None))
-    .order_by(promotions.c.id.desc())
+    select(PromotionRow)
+    .where(PromotionRow.rolled_back_by.is_(None))
+    .order_by(PromotionRow.id.desc())
     .limit(1)
 )
-_WAS_PROMOTED = exists().where(promotions.c.bundle == bundles.c.checksum)
-_NEWEST_FIRST = bundles.c.created_at.desc()
+_WAS_PROMOTED = exists().where(PromotionRow.bundle == BundleRow.checksum)
+_NEWEST_FIRST = BundleRow.created_at.desc()
 
 State = Literal["active", "candidate", "refused", "retired"]
 
@@ -39,27 +39,34 @@ class Listed:
     comparison: str | None
 
 
-def add(connection: Connection, folder: Path, row: Mapping[str, object]) -> None:
+def add(connection: Connection, folder: Path, checksum: str, about: Changes) -> None:
     """Stores a candidate, and drops the oldest bundles."""
     archive = BytesIO()
     with ZipFile(archive, "w", ZIP_DEFLATED) as zipped:
         for file in folder.iterdir():
             zipped.write(file, file.name)
-    same, whole = bundles.c.checksum == row["checksum"], {**row, "archive": archive.getvalue()}
-    afresh = {"created_at": NOW, "comparison": None, "is_refused": False}
-    if not connection.execute(update(bundles).where(same).values(**whole, **afresh)).rowcount:
-        connection.execute(insert(bundles), whole)
+    whole: Changes = {
+        **about,
+        BundleRow.archive: archive.getvalue(),
+        BundleRow.created_at: NOW,
+        BundleRow.comparison: None,
+        BundleRow.is_refused: False,
+    }
+    same = update(BundleRow).where(BundleRow.checksum == checksum)
+    if not connection.execute(same.values(whole)).rowcount:
+        connection.execute(insert(BundleRow).values({BundleRow.checksum: checksum, **whole}))
     _prune(connection)
 
 
-def get(connection: Connection, checksum: str) -> Record:
-    """All but the archive, which `unpacking` reads."""
-    columns = (column for column in bundles.c if column is not bundles.c.archive)
-    return connection.execute(select(*columns).where(bundles.c.checksum == checksum)).one()
+def provenance_of(connection: Connection, checksum: str) -> tuple[str, bytes]:
+    """A hash of the models that it builds on, and what it learned from."""
+    stored = select(BundleRow.base, BundleRow.memory).where(BundleRow.checksum == checksum)
+    base, memory = connection.execute(stored).one()
+    return base, memory
 
 
 def listing(connection: Connection) -> list[Listed]:
-    serving, row = active(connection), bundles.c
+    serving, row = active(connection), BundleRow
     shown = row.checksum, row.created_at, row.created_by, row.parent, row.summary, row.comparison
     rows = connection.execute(select(*shown, row.is_refused, _WAS_PROMOTED).order_by(_NEWEST_FIRST))
     listed = []
@@ -71,25 +78,25 @@ def listing(connection: Connection) -> list[Listed]:
 
 
 def active(connection: Connection) -> str | None:
-    standing = connection.execute(_STANDING).first()
+    standing = first_row(connection, _STANDING)
     return standing.bundle if standing else None
 
 
 def record_comparison(connection: Connection, checksum: str, text: str, is_refused: bool) -> None:
-    found = {"comparison": text, "is_refused": is_refused}
-    connection.execute(update(bundles).where(bundles.c.checksum == checksum).values(found))
+    found = {BundleRow.comparison: text, BundleRow.is_refused: is_refused}
+    connection.execute(update(BundleRow).where(BundleRow.checksum == checksum).values(found))
 
 
 def promote(connection: Connection, checksum: str, by: str) -> None:
-    connection.execute(insert(promotions), {"bundle": checksum, "promoted_by": by})
+    connection.execute(insert(PromotionRow), {"bundle": checksum, "promoted_by": by})
 
 
 def roll_back(connection: Connection, by: str) -> str | None:
     """Takes back the last promotion that stands. Returns the bundle that serves from now on."""
-    standing = connection.execute(_STANDING).first()
+    standing = first_row(connection, _STANDING)
     if standing is None:
         raise InputError("There is nothing to roll back: the base bundle is serving.")
-    taken_back = update(promotions).where(promotions.c.id == standing.id)
+    taken_back = update(PromotionRow).where(PromotionRow.id == standing.id)
     connection.execute(taken_back.values(rolled_back_by=by))
     return active(connection)
 
@@ -98,25 +105,25 @@ def claim_period(connection: Connection, seconds: int) -> bool:
     """True for one caller in each period of this length."""
     now = int(connection.execute(select(NOW)).scalar_one())
     period = now - now % seconds
-    if connection.scalar(select(exists().where(retrainings.c.period >= period))):
+    if connection.scalar(select(exists().where(RetrainingRow.period >= period))):
         return False
     try:
-        connection.execute(insert(retrainings), {"period": period})
+        connection.execute(insert(RetrainingRow), {"period": period})
     except IntegrityError:
         return False
     return True
 
 
 def archive_of(connection: Connection, checksum: str) -> bytes:
-    stored = select(bundles.c.archive).where(bundles.c.checksum == checksum)
+    stored = select(BundleRow.archive).where(BundleRow.checksum == checksum)
     archive: bytes = connection.execute(stored).scalar_one()
     return archive
 
 
 def _prune(connection: Connection) -> None:
     """Keeps the bundles that rollbacks would reach first, and the newest of the others."""
-    standing = connection.scalars(_STANDING.with_only_columns(promotions.c.bundle).limit(_KEPT))
-    others = select(bundles.c.checksum).where(bundles.c.checksum.not_in(standing.all()))
+    standing = connection.scalars(_STANDING.with_only_columns(PromotionRow.bundle).limit(_KEPT))
+    others = select(BundleRow.checksum).where(BundleRow.checksum.not_in(standing.all()))
     dropped = connection.scalars(others.order_by(_NEWEST_FIRST).offset(_KEPT)).all()
-    connection.execute(delete(promotions).where(promotions.c.bundle.in_(dropped)))
-    connection.execute(delete(bundles).where(bundles.c.checksum.in_(dropped)))
+    connection.execute(delete(PromotionRow).where(PromotionRow.bundle.in_(dropped)))
+    connection.execute(delete(BundleRow).where(BundleRow.checksum.in_(dropped)))

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from bot.display import count, duration
-from bot.store.overview.health import Health, TrackerHealth
-from bot.store.tables import Record, TicketState, WriteState
+from bot.store.overview.health import Delay, Health, TrackerHealth
+from bot.store.tables import TicketState
+from bot.writes import WriteState
 
 
 def notices(health: TrackerHealth, whole: Health) -> Iterator[str]:
@@ -16,7 +17,6 @@ def notices(health: TrackerHealth, whole: Health) -> Iterator[str]:
         (writes[WriteState.QUEUED] + writes[WriteState.SENDING], "write", "waiting to be sent"),
         (writes[WriteState.REVIEW], "write", "awaiting approval: see `mandelbot approve`"),
         (tickets[TicketState.PARKED], "ticket", "parked: `mandelbot retry` tries again"),
-        (writes[WriteState.PARKED], "write", "parked: `mandelbot retry` tries again"),
     ):
         if number:
             yield f"{count(number, noun)} {meaning}"
@@ -24,7 +24,7 @@ def notices(health: TrackerHealth, whole: Health) -> Iterator[str]:
         yield from (_delay(noun, delay, whole.now) for delay in queue.delays)
 
 
-def _delay(noun: str, delay: Record, now: float) -> str:
+def _delay(noun: str, delay: Delay, now: float) -> str:
     more = f" and {delay.tickets - 1:,} more" if delay.tickets > 1 else ""
     cause = delay.setback or "`wait_minutes` gives the reporter time to add to it"
     return f"ticket {delay.key}{more}, next {noun} in {duration(delay.due_at - now)}: {cause}"

@@ -3,6 +3,7 @@
 import re
 import threading
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -13,7 +14,8 @@ from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 from bot.config.settings import Config
 from bot.errors import InputError
 from bot.store.project_keys import Place, in_projects, place_name, places_of
-from bot.store.tables import Record, credentials, grants, tickets, users
+from bot.store.rows import all_rows
+from bot.store.tables import CredentialRow, GrantRow, TicketRow, UserRow
 
 Role = Literal["reviewer", "admin"]
 
@@ -39,7 +41,7 @@ class User:
         )
         if reviews == administers:
             return in_projects(administers)
-        return in_projects(administers) | (in_projects(reviews) & ~tickets.c.is_restricted)
+        return in_projects(administers) | (in_projects(reviews) & ~TicketRow.is_restricted)
 
     def manages(self) -> ColumnElement[bool]:
         return in_projects(self.administers)
@@ -63,26 +65,26 @@ def load(connection: Connection, name: str, config: Config) -> User:
 
 
 def names(connection: Connection) -> list[str]:
-    return list(connection.scalars(select(users.c.name).order_by(users.c.name)))
+    return list(connection.scalars(select(UserRow.name).order_by(UserRow.name)))
 
 
 def add(connection: Connection, name: str, password_hash: str) -> None:
-    connection.execute(insert(users), {"name": name, "password_hash": password_hash})
+    connection.execute(insert(UserRow), {"name": name, "password_hash": password_hash})
 
 
 def remove(connection: Connection, name: str) -> None:
-    connection.execute(delete(users).where(users.c.name == name))
+    connection.execute(delete(UserRow).where(UserRow.name == name))
 
 
 def set_password(connection: Connection, name: str, password_hash: str) -> None:
     """Ends the user's sessions and tokens too: the old password may have leaked."""
-    this = users.c.name == name
-    connection.execute(update(users).where(this).values(password_hash=password_hash))
-    connection.execute(delete(credentials).where(credentials.c.holder == name))
+    this = UserRow.name == name
+    connection.execute(update(UserRow).where(this).values(password_hash=password_hash))
+    connection.execute(delete(CredentialRow).where(CredentialRow.holder == name))
 
 
 def password_hash_of(connection: Connection, name: str) -> str | None:
-    stored: str | None = connection.scalar(select(users.c.password_hash).filter_by(name=name))
+    stored: str | None = connection.scalar(select(UserRow.password_hash).filter_by(name=name))
     return stored
 
 
@@ -107,20 +109,22 @@ def is_password(password: str, password_hash: str | None) -> bool:
 def grant(connection: Connection, name: str, place: Place, role: Role) -> None:
     revoke(connection, name, place)
     row = {"holder": name, "tracker": place[0], "project": place[1], "role": role}
-    connection.execute(insert(grants), row)
+    connection.execute(insert(GrantRow), row)
 
 
 def revoke(connection: Connection, name: str, place: Place | None) -> int:
     """With no place, every role of the user."""
-    held = delete(grants).where(grants.c.holder == name)
+    held = delete(GrantRow).where(GrantRow.holder == name)
     if place:
-        held = held.where(grants.c.tracker == place[0], grants.c.project == place[1])
+        held = held.where(GrantRow.tracker == place[0], GrantRow.project == place[1])
     return connection.execute(held).rowcount
 
 
-def grants_of(connection: Connection, name: str) -> list[Record]:
-    held = select(grants).where(grants.c.holder == name).order_by(*grants.primary_key)
-    return list(connection.execute(held))
+def grants_of(connection: Connection, name: str) -> Sequence[GrantRow]:
+    held = (
+        select(GrantRow).where(GrantRow.holder == name).order_by(GrantRow.tracker, GrantRow.project)
+    )
+    return all_rows(connection, held)
 
 
 def _bytes_of(password: str) -> bytes:

@@ -1,20 +1,34 @@
 """Who did what. Record an action in the transaction that carries it out."""
 
+from typing import NamedTuple
+
 from sqlalchemy import ColumnElement, Connection, insert, select
 
-from bot.store.tables import Record, actions, tickets
+from bot.store.tables import ActionRow, TicketRow
 
 PAGE = 50
+
+
+class Action(NamedTuple):
+    id: int
+    done_at: float
+    actor: str
+    action: str
+    detail: str
+    ticket: int | None
+    key: str | None
 
 
 def record(
     connection: Connection, actor: str, action: str, detail: str = "", ticket: int | None = None
 ) -> None:
     row = {"actor": actor, "action": action, "detail": detail, "ticket": ticket}
-    connection.execute(insert(actions), row)
+    connection.execute(insert(ActionRow), row)
 
 
-def latest(connection: Connection, *conditions: ColumnElement[bool]) -> list[Record]:
-    """The conditions may speak of `actions` and `tickets`."""
-    shown = select(actions, tickets.c.key).outerjoin_from(actions, tickets).where(*conditions)
-    return list(connection.execute(shown.order_by(actions.c.id.desc()).limit(PAGE)))
+def latest(connection: Connection, *conditions: ColumnElement[bool]) -> list[Action]:
+    """The conditions may speak of `ActionRow` and `TicketRow`."""
+    done = ActionRow.id, ActionRow.done_at, ActionRow.actor, ActionRow.action, ActionRow.detail
+    shown = select(*done, ActionRow.ticket, TicketRow.key).outerjoin_from(ActionRow, TicketRow)
+    rows = connection.execute(shown.where(*conditions).order_by(ActionRow.id.desc()).limit(PAGE))
+    return [Action(*row) for row in rows]

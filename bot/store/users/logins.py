@@ -1,5 +1,6 @@
 """Logging in, and the sessions and API tokens that stand for a login. Only digests are stored."""
 
+from collections.abc import Sequence
 from hashlib import sha256
 from secrets import token_urlsafe
 
@@ -8,7 +9,8 @@ from sqlalchemy import Connection, delete, func, insert, select
 from bot.errors import MandelbotError
 from bot.store.clock import NOW
 from bot.store.database import Database
-from bot.store.tables import Record, credentials, login_attempts
+from bot.store.rows import all_rows
+from bot.store.tables import CredentialRow, LoginAttemptRow
 from bot.store.users import accounts, activity_log
 
 THROTTLE_SECONDS = 900
@@ -25,30 +27,34 @@ def log_in(
 ) -> str | None:
     """A session's secret, or None if the name or the password is wrong."""
     name = accounts.canonical(typed_name) or ""
-    attempt = {"name_digest": _digest(name), "address": address}
+    digest = _digest(name)
     with database.transaction() as connection:
-        _count_attempt(connection, attempt)
+        _count_attempt(connection, digest, address)
         password_hash = accounts.password_hash_of(connection, name)
     if not accounts.is_password(password, password_hash):
         return None
     with database.transaction() as connection:
         if accounts.password_hash_of(connection, name) != password_hash:
             return None
-        connection.execute(delete(login_attempts).filter_by(**attempt))
+        own = LoginAttemptRow.name_digest == digest, LoginAttemptRow.address == address
+        connection.execute(delete(LoginAttemptRow).where(*own))
         activity_log.record(connection, name, "logged in", f"from {address}")
         return issue(connection, name, None, seconds)
 
 
 def issue(connection: Connection, name: str, purpose: str | None, seconds: float) -> str:
-    connection.execute(delete(credentials).where(credentials.c.expires_at < NOW))
+    connection.execute(delete(CredentialRow).where(CredentialRow.expires_at < NOW))
     secret = f"mbt_{token_urlsafe(32)}"
-    row = {"digest": _digest(secret), "holder": name, "purpose": purpose}
-    connection.execute(insert(credentials).values(expires_at=NOW + seconds, **row))
+    connection.execute(
+        insert(CredentialRow).values(
+            digest=_digest(secret), holder=name, purpose=purpose, expires_at=NOW + seconds
+        )
+    )
     return secret
 
 
 def holder_of(connection: Connection, secret: str, *, is_token: bool) -> str | None:
-    row = credentials.c
+    row = CredentialRow
     kind = row.purpose.is_not(None) if is_token else row.purpose.is_(None)
     valid = select(row.holder).where(row.digest == _digest(secret), row.expires_at > NOW, kind)
     holder: str | None = connection.scalar(valid)
@@ -56,33 +62,35 @@ def holder_of(connection: Connection, secret: str, *, is_token: bool) -> str | N
 
 
 def log_out(connection: Connection, secret: str) -> None:
-    connection.execute(delete(credentials).filter_by(digest=_digest(secret)))
+    connection.execute(delete(CredentialRow).filter_by(digest=_digest(secret)))
 
 
-def tokens_of(connection: Connection, name: str) -> list[Record]:
-    row = credentials.c
-    tokens = select(row.purpose, row.expires_at).where(row.holder == name, row.purpose.is_not(None))
-    return list(connection.execute(tokens.order_by(row.purpose)))
+def tokens_of(connection: Connection, name: str) -> Sequence[CredentialRow]:
+    row = CredentialRow
+    tokens = select(row).where(row.holder == name, row.purpose.is_not(None))
+    return all_rows(connection, tokens.order_by(row.purpose))
 
 
 def revoke_token(connection: Connection, name: str, purpose: str) -> int:
-    return connection.execute(delete(credentials).filter_by(holder=name, purpose=purpose)).rowcount
+    return connection.execute(
+        delete(CredentialRow).filter_by(holder=name, purpose=purpose)
+    ).rowcount
 
 
 def forgive(connection: Connection, name: str) -> None:
-    connection.execute(delete(login_attempts).filter_by(name_digest=_digest(name)))
+    connection.execute(delete(LoginAttemptRow).filter_by(name_digest=_digest(name)))
 
 
-def _count_attempt(connection: Connection, attempt: dict[str, str]) -> None:
+def _count_attempt(connection: Connection, digest: str, origin: str) -> None:
     """Before the password is checked, so that guesses sent all at once count as well."""
-    row = login_attempts.c
-    connection.execute(delete(login_attempts).where(row.made_at < NOW - THROTTLE_SECONDS))
-    name, address = row.name_digest == attempt["name_digest"], row.address == attempt["address"]
+    row = LoginAttemptRow
+    connection.execute(delete(LoginAttemptRow).where(row.made_at < NOW - THROTTLE_SECONDS))
+    name, address = row.name_digest == digest, row.address == origin
     limits = (name & address, _PER_NAME_AND_ADDRESS), (address, _PER_ADDRESS), (name, _PER_NAME)
     reached = select(*(func.count().filter(these) >= limit for these, limit in limits))
     if any(connection.execute(reached).one()):
         raise ThrottledError(f"Too many failed logins. Wait {THROTTLE_SECONDS // 60} minutes.")
-    connection.execute(insert(login_attempts), attempt)
+    connection.execute(insert(row).values({row.name_digest: digest, row.address: origin}))
 
 
 def _digest(secret: str) -> str:

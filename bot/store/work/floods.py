@@ -3,7 +3,8 @@
 from sqlalchemy import Connection, func, select, update
 
 from bot.store.clock import NOW
-from bot.store.tables import TicketState, tickets
+from bot.store.rows import Changes
+from bot.store.tables import TicketRow, TicketState
 from bot.store.work.leases import AFRESH
 
 WINDOW_SECONDS = 600
@@ -14,33 +15,40 @@ def hold(connection: Connection, tracker: str, limit: int, earliest: float, late
 
     Windows go by when tickets arrived, so those that piled up during an outage are no flood.
     """
-    counted = (tickets.c.tracker == tracker) & ~tickets.c.is_vetted
-    nearby = tickets.c.arrived_at.between(earliest - WINDOW_SECONDS, latest + WINDOW_SECONDS)
+    counted = (TicketRow.tracker == tracker) & ~TicketRow.is_vetted
+    nearby = TicketRow.arrived_at.between(earliest - WINDOW_SECONDS, latest + WINDOW_SECONDS)
     if (connection.scalar(select(func.count()).where(counted, nearby)) or 0) <= limit:
         return 0
-    times = sorted(connection.scalars(select(tickets.c.arrived_at).where(counted, nearby)))
+    arrivals = connection.scalars(select(TicketRow.arrived_at).where(counted, nearby))
+    times = sorted(time for time in arrivals if time is not None)
     holding = (
-        update(tickets)
-        .where(counted, tickets.c.state == TicketState.WAITING)
-        .values(state=TicketState.HELD, due_at=None, **AFRESH)
+        update(TicketRow)
+        .where(counted, TicketRow.state == TicketState.WAITING)
+        .values({TicketRow.state: TicketState.HELD, TicketRow.due_at: None, **AFRESH})
     )
     return sum(
-        connection.execute(holding.where(tickets.c.arrived_at.between(*span))).rowcount
+        connection.execute(holding.where(TicketRow.arrived_at.between(*span))).rowcount
         for span in _crowded_spans(times, limit)
     )
 
 
 def release(connection: Connection, tracker: str) -> int:
-    return _decide(connection, tracker, state=TicketState.WAITING, due_at=NOW)
+    return _decide(
+        connection, tracker, {TicketRow.state: TicketState.WAITING, TicketRow.due_at: NOW}
+    )
 
 
 def discard(connection: Connection, tracker: str) -> int:
-    return _decide(connection, tracker, state=TicketState.DISCARDED, finished_at=NOW)
+    return _decide(
+        connection, tracker, {TicketRow.state: TicketState.DISCARDED, TicketRow.finished_at: NOW}
+    )
 
 
-def _decide(connection: Connection, tracker: str, **values: object) -> int:
-    held = (tickets.c.tracker == tracker) & (tickets.c.state == TicketState.HELD)
-    return connection.execute(update(tickets).where(held).values(is_vetted=True, **values)).rowcount
+def _decide(connection: Connection, tracker: str, changes: Changes) -> int:
+    held = (TicketRow.tracker == tracker) & (TicketRow.state == TicketState.HELD)
+    return connection.execute(
+        update(TicketRow).where(held).values({TicketRow.is_vetted: True, **changes})
+    ).rowcount
 
 
 def _crowded_spans(times: list[float], limit: int) -> list[tuple[float, float]]:

@@ -13,38 +13,39 @@ from sqlalchemy import (
 )
 
 from bot.store.clock import NOW
-from bot.store.tables import Record, pauses, sends, trackers
+from bot.store.rows import first_row
+from bot.store.tables import PauseRow, SendRow, TrackerRow
 
 _HOUR = 3600
 
-MAY_READ = trackers.c.error.is_(None) & (trackers.c.blocked_until <= NOW)
-MAY_WRITE = MAY_READ & (trackers.c.capped_until <= NOW) & ~exists(select(pauses.c.id))
+MAY_READ = TrackerRow.error.is_(None) & (TrackerRow.blocked_until <= NOW)
+MAY_WRITE = MAY_READ & (TrackerRow.capped_until <= NOW) & ~exists(select(PauseRow.id))
 
-_THIS_TRACKER = trackers.c.name == bindparam("tracker_name")
+_THIS_TRACKER = TrackerRow.name == bindparam("tracker_name")
 _NEXT_NUMBER = (
-    update(trackers)
+    update(TrackerRow)
     .where(_THIS_TRACKER, MAY_WRITE)
-    .values(sends=trackers.c.sends + 1)
-    .returning(trackers.c.sends)
+    .values(sends=TrackerRow.sends + 1)
+    .returning(TrackerRow.sends)
 )
 # The cap holds if the send that came `cap` sends ago is over an hour old: no counting needed.
-_CAP_AGO = (sends.c.tracker == bindparam("tracker_name")) & (sends.c.number == bindparam("ago"))
+_CAP_AGO = (SendRow.tracker == bindparam("tracker_name")) & (SendRow.number == bindparam("ago"))
 _RECORD_SEND = (
-    insert(sends)
+    insert(SendRow)
     .from_select(
         ["tracker", "number", "sent_at"],
         select(
             bindparam("tracker_name", type_=Text), bindparam("next", type_=BigInteger), NOW
-        ).where(~exists().where(_CAP_AGO, sends.c.sent_at > NOW - _HOUR)),
+        ).where(~exists().where(_CAP_AGO, SendRow.sent_at > NOW - _HOUR)),
     )
     .execution_options(preserve_rowcount=True)
 )
 _REACH_CAP = (
-    update(trackers)
+    update(TrackerRow)
     .where(_THIS_TRACKER)
     .values(
-        sends=trackers.c.sends - 1,
-        capped_until=select(sends.c.sent_at + _HOUR).where(_CAP_AGO).scalar_subquery(),
+        sends=TrackerRow.sends - 1,
+        capped_until=select(SendRow.sent_at + _HOUR).where(_CAP_AGO).scalar_subquery(),
     )
 )
 
@@ -62,27 +63,36 @@ def reserve_write(connection: Connection, tracker: str, writes_per_hour: int) ->
 
 
 def forget_old_sends(connection: Connection, tracker: str) -> None:
-    ours = sends.c.tracker == tracker
-    connection.execute(delete(sends).where(ours, sends.c.sent_at < NOW - 2 * _HOUR))
+    ours = SendRow.tracker == tracker
+    connection.execute(delete(SendRow).where(ours, SendRow.sent_at < NOW - 2 * _HOUR))
 
 
 def block(connection: Connection, tracker: str, seconds: float) -> None:
-    sooner = (trackers.c.name == tracker) & (trackers.c.blocked_until < NOW + seconds)
-    connection.execute(update(trackers).where(sooner).values(blocked_until=NOW + seconds))
+    sooner = (TrackerRow.name == tracker) & (TrackerRow.blocked_until < NOW + seconds)
+    connection.execute(update(TrackerRow).where(sooner).values(blocked_until=NOW + seconds))
 
 
 def refuse_login(connection: Connection, tracker: str, error: str, secret_hash: str) -> None:
-    this = trackers.c.name == tracker
-    connection.execute(update(trackers).where(this).values(error=error, refused_secret=secret_hash))
+    this = TrackerRow.name == tracker
+    connection.execute(
+        update(TrackerRow).where(this).values(error=error, refused_secret=secret_hash)
+    )
+
+
+def retry_login(connection: Connection, tracker: str) -> bool:
+    """Allows one more try, at once, with a secret that was refused."""
+    refused = (TrackerRow.name == tracker) & TrackerRow.refused_secret.is_not(None)
+    retried = update(TrackerRow).where(refused).values(refused_secret=None, poll_due_at=0)
+    return bool(connection.execute(retried).rowcount)
 
 
 def pause(connection: Connection, by: str) -> None:
-    connection.execute(insert(pauses).values(paused_by=by))
+    connection.execute(insert(PauseRow).values(paused_by=by))
 
 
 def resume(connection: Connection) -> bool:
-    return connection.execute(delete(pauses)).rowcount > 0
+    return connection.execute(delete(PauseRow)).rowcount > 0
 
 
-def current_pause(connection: Connection) -> Record | None:
-    return connection.execute(select(pauses).order_by(pauses.c.id)).first()
+def current_pause(connection: Connection) -> PauseRow | None:
+    return first_row(connection, select(PauseRow).order_by(PauseRow.id))

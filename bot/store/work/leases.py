@@ -1,73 +1,85 @@
-"""Rows that jobs take under a lease.
+"""Tickets are worked on under a lease.
 
 A claim moves a row's `due_at` to the end of its lease, so the row of a worker that died simply
 falls due again. Only the lease's holder can finish it, and clearing `lease` revokes the claim.
 """
 
 from secrets import token_hex
-from typing import Any
+from typing import cast
 
-from sqlalchemy import ColumnElement, Connection, Double, Table, bindparam, exists, select, update
+from sqlalchemy import Connection, Double, Update, bindparam, exists, select, update
 
 from bot.store.clock import NOW
-from bot.store.tables import Record, trackers
+from bot.store.rows import Changes, by_name
+from bot.store.tables import Stage, TicketRow, TrackerRow
+from bot.store.work import gates
 
-AFRESH = {"lease": None, "attempts": 0, "deferrals": 0, "setback": None}
+AFRESH: Changes = {
+    TicketRow.lease: None,
+    TicketRow.attempts: 0,
+    TicketRow.deferrals: 0,
+    TicketRow.setback: None,
+}
 """Revokes any claim on a row, and forgets its failures."""
+
+_GATES = {Stage.ANALYSIS: gates.MAY_READ, Stage.PUBLISH: gates.MAY_WRITE}
+_LATER = NOW + bindparam("seconds", type_=Double)
+DUE = {
+    stage: select(TicketRow.id)
+    .where(TicketRow.tracker == bindparam("name"), TicketRow.stage == stage)
+    .where(TicketRow.due_at <= NOW, exists().where(TrackerRow.name == bindparam("name"), gate))
+    .order_by(TicketRow.due_at.desc())
+    .limit(bindparam("limit"))
+    for stage, gate in _GATES.items()
+}
+_CLAIM = {
+    stage: update(TicketRow)
+    .where(TicketRow.id == bindparam("row"), TicketRow.stage == stage, TicketRow.due_at <= NOW)
+    .where(exists().where(TrackerRow.name == TicketRow.tracker, gate))
+    .values({TicketRow.due_at: _LATER, TicketRow.attempts: TicketRow.attempts + 1})
+    .returning(TicketRow)
+    for stage, gate in _GATES.items()
+}
+_HELD = update(TicketRow).where(
+    TicketRow.id == bindparam("row"), TicketRow.lease == bindparam("held")
+)
+_EXTEND = _HELD.values({TicketRow.due_at: _LATER}).returning(TicketRow)
+_FINISH = _HELD.values({TicketRow.finished_at: NOW}).returning(TicketRow.id)
 
 
 class LeaseLostError(Exception):
-    """The row is another worker's now, or was withdrawn. Drop the work."""
+    """The row is another worker's now, or has changed. Drop the work."""
 
 
-class Queue:
-    def __init__(self, table: Table, gate: ColumnElement[bool]) -> None:
-        """`gate` says, of a row in `trackers`, whether its work may start."""
-        self.table, row = table, table.c
-        later = NOW + bindparam("seconds", type_=Double)
-        # Built once: building a statement costs more than running it.
-        self.due_statement = (
-            select(row.id)
-            .where(row.tracker == bindparam("name"), row.due_at <= NOW)
-            .where(exists().where(trackers.c.name == bindparam("name"), gate))
-            .order_by(row.due_at.desc())
-            .limit(bindparam("limit"))
-        )
-        self._claim = (
-            update(table)
-            .where(row.id == bindparam("row"), row.due_at <= NOW)
-            .where(exists().where(trackers.c.name == row.tracker, gate))
-            .values(due_at=later, attempts=row.attempts + 1)
-            .returning(table)
-        )
-        held = update(table).where(row.id == bindparam("row"), row.lease == bindparam("held"))
-        self._reschedule = held.values(due_at=later)
-        self._finish = held.values(due_at=None, finished_at=NOW)
-
-    def due(self, connection: Connection, tracker: str, limit: int) -> list[int]:
-        """Latest first, so that a new ticket never waits behind a backlog."""
-        return list(connection.scalars(self.due_statement, {"name": tracker, "limit": limit}))
-
-    def claim(self, connection: Connection, row_id: int, seconds: float) -> Record | None:
-        """None if the row is not due. Counts the attempt now: a crash leaves no later chance."""
-        values = {"row": row_id, "seconds": seconds, "lease": token_hex(8)}
-        return connection.execute(self._claim, values).one_or_none()
-
-    def extend(self, connection: Connection, claim: Record, seconds: float, **values: Any) -> None:
-        _update_held(connection, self._reschedule, claim, {"seconds": seconds, **values})
-
-    def put_back(
-        self, connection: Connection, claim: Record, seconds: float, **values: Any
-    ) -> None:
-        self.extend(connection, claim, seconds, lease=None, **values)
-
-    def finish(self, connection: Connection, claim: Record, state: str, **values: Any) -> None:
-        values = {**AFRESH, "state": state, "reason": None, **values}
-        _update_held(connection, self._finish, claim, values)
+def due(connection: Connection, stage: Stage, tracker: str, limit: int) -> list[int]:
+    """Latest first, so that a new ticket never waits behind a backlog."""
+    return list(connection.scalars(DUE[stage], {"name": tracker, "limit": limit}))
 
 
-def _update_held(
-    connection: Connection, statement: Any, claim: Record, values: dict[str, Any]
-) -> None:
-    if not connection.execute(statement, {"row": claim.id, "held": claim.lease, **values}).rowcount:
+def claim(connection: Connection, stage: Stage, row_id: int, seconds: float) -> TicketRow | None:
+    """None if the row is not due. Counts the attempt now: a crash leaves no later chance."""
+    values = {"row": row_id, "seconds": seconds, **by_name({TicketRow.lease: token_hex(8)})}
+    return cast(TicketRow | None, connection.execute(_CLAIM[stage], values).first())
+
+
+def extend(connection: Connection, held: TicketRow, seconds: float, changes: Changes) -> TicketRow:
+    return _update(connection, _EXTEND, held, {"seconds": seconds, **by_name(changes)})
+
+
+def put_back(connection: Connection, held: TicketRow, seconds: float, changes: Changes) -> None:
+    extend(connection, held, seconds, {TicketRow.lease: None, **changes})
+
+
+def finish(connection: Connection, held: TicketRow, changes: Changes) -> None:
+    """The ticket is not due again, unless the changes say so."""
+    ended = by_name({**AFRESH, TicketRow.due_at: None, **changes})
+    _update(connection, _FINISH, held, ended)
+
+
+def _update(
+    connection: Connection, statement: Update, held: TicketRow, values: dict[str, object]
+) -> TicketRow:
+    row = connection.execute(statement, {"row": held.id, "held": held.lease, **values}).first()
+    if row is None:
         raise LeaseLostError
+    return cast(TicketRow, row)

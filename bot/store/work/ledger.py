@@ -2,57 +2,70 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from sqlalchemy import Boolean, Connection, Double, bindparam, case, delete, insert, select, update
-
-from bot.report import Report
-from bot.store.clock import NOW
-from bot.store.tables import (
-    Record,
-    TicketState,
-    WriteKind,
-    actions,
-    feedback,
-    file_marks,
-    outbox,
-    tickets,
-    verdicts,
+from sqlalchemy import (
+    Boolean,
+    Connection,
+    Double,
+    Executable,
+    bindparam,
+    case,
+    insert,
+    select,
+    update,
 )
-from bot.store.work import gates, listing
-from bot.store.work.leases import AFRESH, Queue
+
+from bot.store.clock import NOW
+from bot.store.rows import Changes, by_name, first_row, one_row
+from bot.store.tables import Stage, TicketRow, TicketState, WriteRow
+from bot.store.work.leases import AFRESH
+from bot.store.work.ticket_copies import LONGEST_SUMMARY
 from bot.ticket import Ticket
-from bot.verdict import Verdict
+from bot.writes import WriteState
 
-QUEUE = Queue(tickets, gates.MAY_READ)
+FOR_ANALYSIS: Changes = {**AFRESH, TicketRow.stage: Stage.ANALYSIS}
 
-_LONGEST_SUMMARY = 1000
-_LONGEST_TEXT = 50_000
 _IDS_PER_QUERY = 500
 _AUDITED_AT_ONCE = 100
 _ASLEEP = (TicketState.HELD, TicketState.DISCARDED)
 _LATER = NOW + bindparam("wait", type_=Double)
-_INSERT = insert(tickets).values(due_at=_LATER)
-_UPDATE = update(tickets).where(tickets.c.id == bindparam("row"))
-_REQUEST = _UPDATE.values(due_at=NOW, **AFRESH)
+_INSERT = insert(TicketRow).values({TicketRow.due_at: _LATER})
+_UPDATE = update(TicketRow).where(TicketRow.id == bindparam("row"))
+_LOOK_NOW: Changes = {**FOR_ANALYSIS, TicketRow.due_at: NOW}
+_REQUEST = _UPDATE.values(_LOOK_NOW)
+_IS_WRITING = (TicketRow.state == TicketState.QUEUED) | (TicketRow.state == TicketState.SENDING)
 # Revoking the lease makes a worker that read the ticket before this change drop its result.
 _WAKE = _UPDATE.values(
-    **AFRESH,
-    # Reviewers lose sight of it now. Only reading the ticket again lifts that.
-    is_restricted=tickets.c.is_restricted | bindparam("seems_restricted", type_=Boolean),
-    due_at=case(
-        (tickets.c.lease.is_(None) & tickets.c.due_at.is_not(None), tickets.c.due_at), else_=_LATER
-    ),
+    {
+        **_LOOK_NOW,
+        # Reviewers lose sight of it now. Only reading the ticket again lifts that.
+        TicketRow.is_restricted: TicketRow.is_restricted | bindparam("hidden", type_=Boolean),
+        TicketRow.due_at: case(
+            (TicketRow.lease.is_(None) & (TicketRow.due_at < _LATER), TicketRow.due_at),
+            (TicketRow.lease.is_not(None) & _IS_WRITING, NOW),
+            else_=_LATER,
+        ),
+    }
 )
-_KNOWN = select(tickets.c.id, tickets.c.ticket_id, tickets.c.stamp, tickets.c.state).where(
-    tickets.c.tracker == bindparam("tracker"),
-    tickets.c.ticket_id.in_(bindparam("ids", expanding=True)),
+_LOCK = select(TicketRow).where(TicketRow.id == bindparam("row")).with_for_update()
+_NAMED = select(
+    TicketRow.id,
+    TicketRow.tracker,
+    TicketRow.ticket_id,
+    TicketRow.stamp,
+    TicketRow.state,
+    TicketRow.project,
+    TicketRow.is_restricted,
+)
+_KNOWN = _NAMED.where(
+    TicketRow.tracker == bindparam("tracker"),
+    TicketRow.ticket_id.in_(bindparam("ids", expanding=True)),
 )
 
 
 @dataclass(frozen=True, slots=True)
 class Sighting:
-    """A ticket as a poll saw it. The fields are columns of `tickets`."""
+    """A ticket as a poll saw it."""
 
     ticket_id: str
     key: str
@@ -66,6 +79,17 @@ class Sighting:
     """Seconds until its first analysis."""
 
 
+@dataclass(frozen=True, slots=True)
+class Known:
+    id: int
+    tracker: str
+    ticket_id: str
+    stamp: str
+    state: str
+    project: str
+    is_restricted: bool
+
+
 def record(
     connection: Connection, tracker: str, project: str, seen: Sequence[Sighting], edit_wait: float
 ) -> list[Sighting]:
@@ -75,12 +99,13 @@ def record(
         if known is None:
             unknown.append(sighting)
         elif known.stamp != sighting.stamp:
-            change = {"row": known.id, "stamp": sighting.stamp, "key": sighting.key}
+            change = {TicketRow.stamp: sighting.stamp, TicketRow.key: sighting.key}
+            named = {"row": known.id, **by_name(change)}
             if known.state in _ASLEEP:
-                asleep.append({**change, "summary": sighting.summary})
+                asleep.append(named | by_name({TicketRow.summary: sighting.summary}))
             else:
-                change |= {"wait": edit_wait, "seems_restricted": sighting.is_restricted}
-                awake.append(change)
+                wait = edit_wait if known.project == project else 0
+                awake.append(named | {"wait": wait, "hidden": sighting.is_restricted})
     _add(connection, tracker, project, unknown)
     _execute_many(connection, _WAKE, awake)
     _execute_many(connection, _UPDATE, asleep)
@@ -90,95 +115,118 @@ def record(
 def record_backlog(
     connection: Connection, tracker: str, project: str, seen: Sequence[Sighting]
 ) -> None:
-    """Makes them due for a fresh plan, known or not. A flood stays an admin's own decision."""
+    """Makes them due for a fresh verdict, known or not. A flood stays an admin's own decision."""
     pairs = [
         (s, k) for s, k in _look_up(connection, tracker, seen) if not k or k.state not in _ASLEEP
     ]
     _add(connection, tracker, project, [sighting for sighting, known in pairs if not known])
-    request = {"state": TicketState.WAITING, "is_requested": True, "is_vetted": True}
-    rows = [{**request, "row": known.id, "arrived_at": s.arrived_at} for s, known in pairs if known]
+    request: Changes = {
+        TicketRow.state: TicketState.WAITING,
+        TicketRow.is_requested: True,
+        TicketRow.is_vetted: True,
+    }
+    rows = [
+        {"row": known.id, **by_name({**request, TicketRow.arrived_at: sighting.arrived_at})}
+        for sighting, known in pairs
+        if known
+    ]
     _execute_many(connection, _REQUEST, rows)
 
 
 def listed_summary(ticket: Ticket) -> str | None:
     """What may be stored of a ticket before the skip rules have seen it."""
-    return ticket.report.summary[:_LONGEST_SUMMARY] if ticket.is_restricted is False else None
+    return ticket.report.summary[:LONGEST_SUMMARY] if ticket.is_restricted is False else None
 
 
-def kept_text(report: Report, additions: str) -> dict[str, str]:
-    """The columns that hold what was analyzed, to compare edits with and to learn from."""
-    return {
-        "summary": report.summary[:_LONGEST_SUMMARY],
-        "description": report.description[:_LONGEST_TEXT],
-        "additions": additions[:_LONGEST_TEXT],
-    }
+def lock(connection: Connection, row_id: int) -> TicketRow:
+    return one_row(connection, _LOCK, {"row": row_id})
 
 
-def request_plan(connection: Connection, row_id: int, verdict_id: int, verdict: Verdict) -> None:
-    request = {"row": row_id, "verdict_id": verdict_id, "is_requested": True}
-    connection.execute(_REQUEST, request | listing.class_columns(verdict))
+def change(connection: Connection, row_id: int, changes: Changes) -> None:
+    connection.execute(_UPDATE, {"row": row_id, **by_name(changes)})
 
 
-def erase_content(connection: Connection, ids: Sequence[int]) -> None:
-    """Erases all that came from these tickets' text. What was posted stays on record."""
-    erased = dict.fromkeys(("summary", "description", "additions", "components", "verdict_id"))
+def request_look(connection: Connection, ids: Sequence[int]) -> None:
+    """For tickets that may have changed unseen. One that is due anyway keeps its turn."""
+    idle = TicketRow.id.in_(ids) & TicketRow.state.not_in(_ASLEEP)
+    is_unclaimed = TicketRow.lease.is_(None) & TicketRow.setback.is_(None)
+    connection.execute(update(TicketRow).where(idle, is_unclaimed).values(_LOOK_NOW))
+
+
+def retry(connection: Connection, tracker: str, ticket: int | None = None) -> int:
+    """Queues what is parked or put off: all the tracker's, or one ticket, even if discarded."""
+    states = [TicketState.PARKED] if ticket is None else [TicketState.PARKED, TicketState.DISCARDED]
+    chosen = [TicketRow.tracker == tracker, *([] if ticket is None else [TicketRow.id == ticket])]
+    is_put_off = TicketRow.setback.is_not(None) & TicketRow.lease.is_(None)
+    parked = update(WriteRow).where(WriteRow.tracker == tracker, WriteRow.state == "parked")
     connection.execute(
-        update(tickets).where(tickets.c.id.in_(ids)).values(erased | listing.UNLISTED)
+        parked.where(WriteRow.ticket.in_(select(TicketRow.id).where(*chosen))).values(
+            {WriteRow.state: WriteState.QUEUED, WriteRow.reason: None, WriteRow.due_at: NOW}
+        )
     )
-    connection.execute(update(actions).where(actions.c.ticket.in_(ids)).values(detail=""))
-    writes = update(outbox).where(outbox.c.ticket.in_(ids))
-    connection.execute(writes.values(verdict_id=None))
-    connection.execute(writes.where(outbox.c.kind == WriteKind.COMMENT).values(content=None))
-    for table in (verdicts, file_marks, feedback):
-        connection.execute(delete(table).where(table.c.ticket.in_(ids)))
+    unparked: Changes = {
+        TicketRow.reason: None,
+        TicketRow.state: case(
+            (TicketRow.arrived_at.is_(None), TicketState.OLD.value), else_=TicketState.WAITING.value
+        ),
+    }
+    queuing = update(TicketRow).where(*chosen).values(_LOOK_NOW)
+    return sum(
+        connection.execute(statement).rowcount
+        for statement in (
+            queuing.where(is_put_off, TicketRow.due_at > NOW),
+            queuing.where(TicketRow.state.in_(states)).values(unparked),
+        )
+    )
 
 
-def restrict(connection: Connection, row_id: int) -> None:
-    connection.execute(_UPDATE, {"row": row_id, "is_restricted": True})
-    erase_content(connection, [row_id])
-
-
-def set_aside(connection: Connection, row_id: int, reason: str) -> None:
-    """Skips a ticket from outside its job, and revokes any claim on it."""
-    skipped = {"state": TicketState.SKIPPED, "outcome": TicketState.SKIPPED, "reason": reason}
-    ended = _UPDATE.values(due_at=None, finished_at=NOW, is_requested=False, **AFRESH, **skipped)
-    connection.execute(ended, {"row": row_id})
-
-
-def with_text(connection: Connection, after: int) -> tuple[Sequence[Record], int]:
+def with_text(connection: Connection, after: int) -> tuple[list[Known], int]:
     """The next rows, of any tracker, that hold some text; and where to go on, in a circle."""
-    named = tickets.c["id", "tracker", "ticket_id", "key", "project", "filed_at", "is_restricted"]
-    query = select(*named).where(tickets.c.id > after, tickets.c.summary.is_not(None))
-    rows = connection.execute(query.order_by(tickets.c.id).limit(_AUDITED_AT_ONCE)).all()
-    return rows, rows[-1].id if len(rows) == _AUDITED_AT_ONCE else 0
+    query = _NAMED.where(TicketRow.id > after, TicketRow.summary.is_not(None))
+    rows = connection.execute(query.order_by(TicketRow.id).limit(_AUDITED_AT_ONCE))
+    found = [Known(*row) for row in rows]
+    return found, found[-1].id if len(found) == _AUDITED_AT_ONCE else 0
 
 
-def find(connection: Connection, tracker: str, key: str) -> Record | None:
-    named = (tickets.c.tracker == tracker) & tickets.c.key.in_({key, key.upper()})
-    return connection.execute(select(tickets).where(named)).first()
+def find(connection: Connection, tracker: str, key: str) -> TicketRow | None:
+    named = (TicketRow.tracker == tracker) & TicketRow.key.in_({key, key.upper()})
+    return first_row(connection, select(TicketRow).where(named))
 
 
 def _look_up(
     connection: Connection, tracker: str, seen: Sequence[Sighting]
-) -> Iterator[tuple[Sighting, Record | None]]:
+) -> Iterator[tuple[Sighting, Known | None]]:
     latest = list({sighting.ticket_id: sighting for sighting in seen}.values())
     for start in range(0, len(latest), _IDS_PER_QUERY):
         part = latest[start : start + _IDS_PER_QUERY]
         rows = connection.execute(_KNOWN, {"tracker": tracker, "ids": [s.ticket_id for s in part]})
-        known = {row.ticket_id: row for row in rows}
+        known = {each.ticket_id: each for each in (Known(*row) for row in rows)}
         yield from ((sighting, known.get(sighting.ticket_id)) for sighting in part)
 
 
 def _add(connection: Connection, tracker: str, project: str, new: Sequence[Sighting]) -> None:
-    rows = [
-        {name: getattr(sighting, name) for name in Sighting.__slots__}
-        | {"tracker": tracker, "project": project}
-        | {"state": TicketState.OLD if sighting.arrived_at is None else TicketState.WAITING}
-        for sighting in new
-    ]
+    rows = [{"wait": each.wait, **by_name(_columns(tracker, project, each))} for each in new]
     _execute_many(connection, _INSERT, rows)
 
 
-def _execute_many(connection: Connection, statement: Any, rows: list[dict[str, Any]]) -> None:
+def _columns(tracker: str, project: str, seen: Sighting) -> Changes:
+    return {
+        TicketRow.tracker: tracker,
+        TicketRow.project: project,
+        TicketRow.ticket_id: seen.ticket_id,
+        TicketRow.key: seen.key,
+        TicketRow.stamp: seen.stamp,
+        TicketRow.summary: seen.summary,
+        TicketRow.is_restricted: seen.is_restricted,
+        TicketRow.filed_at: seen.filed_at,
+        TicketRow.arrived_at: seen.arrived_at,
+        TicketRow.is_vetted: seen.is_vetted,
+        TicketRow.state: TicketState.OLD if seen.arrived_at is None else TicketState.WAITING,
+    }
+
+
+def _execute_many(
+    connection: Connection, statement: Executable, rows: list[dict[str, object]]
+) -> None:
     if rows:
         connection.execute(statement, rows)

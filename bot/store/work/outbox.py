@@ -1,115 +1,193 @@
-"""Every write to a tracker is a row here first."""
+"""Every write to a tracker is a row here first.
 
-from typing import Any
+A ticket has at most one unsent row of each kind. Change them only with the ticket's row locked.
+"""
 
-from sqlalchemy import Connection, Double, bindparam, insert, select, update
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
-from bot.config.projects import Mode
-from bot.posting.proposal import Proposal
+from sqlalchemy import Connection, Double, bindparam, delete, insert, select, update
+
+from bot.posting.plan import Intent
 from bot.store.clock import NOW
-from bot.store.tables import Record, WriteKind, WriteState, outbox, tickets, trackers, verdicts
-from bot.store.work import gates
-from bot.store.work.contents import contents_of
-from bot.store.work.leases import AFRESH, Queue
+from bot.store.rows import Changes, all_rows, by_name
+from bot.store.tables import TicketRow, WriteRow
+from bot.writes import Write, WriteKind, WriteState
 
-QUEUE = Queue(outbox, gates.MAY_WRITE)
-
-# A row that is being sent is never withdrawn from outside: only publishing can learn its fate.
-_UNSENT = (WriteState.DRY_RUN, WriteState.REVIEW, WriteState.QUEUED, WriteState.PARKED)
-_POSTED = (WriteState.SENDING, WriteState.SENT)
-_INSERT = insert(outbox).values(due_at=NOW + bindparam("wait", type_=Double)).returning(outbox.c.id)
-_OF_TICKET = select(outbox).where(outbox.c.ticket == bindparam("ticket")).order_by(outbox.c.id)
-_SUBJECT = (
-    select(
-        *tickets.c["ticket_id", "project", "filed_at", "is_undone", "additions"],
-        *verdicts.c["label", "probabilities", "evidence", "files", "related"],
-        tickets.c.verdict_id,
-        trackers.c.account,
-    )
-    .join_from(tickets, trackers, trackers.c.name == tickets.c.tracker)
-    .outerjoin(verdicts, verdicts.c.id == tickets.c.verdict_id)
-    .where(tickets.c.id == bindparam("ticket"))
+UNDECIDED = (WriteState.DRY_RUN, WriteState.REVIEW, WriteState.QUEUED, WriteState.PARKED)
+# A row that is being sent is never changed by a plan: only a look at the tracker tells its fate.
+_GONE_OUT = (WriteState.SENDING, WriteState.SENT)
+_UNDOES = {
+    WriteKind.UNDO: (WriteKind.LABELS, WriteKind.TEAM_LABELS),
+    WriteKind.LABELS: (WriteKind.UNDO,),
+}
+_PAST: Changes = {
+    WriteRow.state: WriteState.CANCELLED,
+    WriteRow.reason: None,
+    WriteRow.due_at: None,
+    WriteRow.content: None,
+}
+_OF_TICKET = select(WriteRow).where(WriteRow.ticket == bindparam("ticket")).order_by(WriteRow.id)
+_INSERT = insert(WriteRow)
+_THIS = update(WriteRow).where(WriteRow.id == bindparam("row"))
+_END = _THIS.values({WriteRow.finished_at: NOW, WriteRow.due_at: None})
+_IN_DOUBT = _THIS.where(WriteRow.state == WriteState.SENDING)
+_SETTLE = _IN_DOUBT.values({WriteRow.due_at: NOW + bindparam("seconds", type_=Double)})
+_ANNOUNCE = _THIS.where(
+    (WriteRow.state == WriteState.QUEUED) | (WriteRow.state == WriteState.SENDING),
+    WriteRow.attempts == bindparam("tried"),
+    WriteRow.due_at <= NOW,
+).values(
+    {
+        WriteRow.state: WriteState.SENDING,
+        WriteRow.attempts: WriteRow.attempts + 1,
+        WriteRow.due_at: NOW + bindparam("seconds", type_=Double),
+    }
 )
 
 
-def state_for(plan: Proposal, mode: Mode) -> WriteState:
-    if mode == "dry-run":
-        return WriteState.DRY_RUN
-    needs_person = mode == "review" or plan.needs_approval_because
-    return WriteState.REVIEW if needs_person else WriteState.QUEUED
+def of_ticket(connection: Connection, ticket: int) -> Sequence[WriteRow]:
+    return all_rows(connection, _OF_TICKET, {"ticket": ticket})
 
 
-def add_plan(
+def write_of(row: WriteRow) -> Write:
+    return Write.from_json(row.kind, row.content)
+
+
+def current(rows: Iterable[WriteRow]) -> list[WriteRow]:
+    """The last row of each kind, less those that a later one has undone."""
+    last: dict[str, WriteRow] = {}
+    for row in rows:
+        if row.state == WriteState.SENT:
+            for kind in _UNDOES.get(WriteKind(row.kind), ()):
+                if kind in last and last[kind].state == WriteState.SENT:
+                    del last[kind]
+        if row.state != WriteState.CANCELLED or row.reason:
+            last[row.kind] = row
+    return [last[kind] for kind in WriteKind if kind in last]
+
+
+def posted(rows: Iterable[WriteRow]) -> dict[WriteKind, Write]:
+    sent = current(row for row in rows if row.state == WriteState.SENT)
+    return {WriteKind(row.kind): write_of(row) for row in sent}
+
+
+def labels_taken_off(rows: Iterable[WriteRow]) -> Counter[str]:
+    return Counter(name.casefold() for row in rows for name in row.removed or ())
+
+
+def follow(
     connection: Connection,
-    entry: Record,
-    verdict_id: int,
-    plan: Proposal,
-    mode: Mode,
-    *,
-    is_correction: bool,
-    is_labelled: bool,
-) -> list[int]:
-    """Replaces the ticket's unsent rows. Returns the new rows that are due.
-
-    `is_labelled` says that the ticket has the plan's labels now.
-    """
-    contents = contents_of(plan)
-    if entry.finished_at is not None:
-        withdraw(connection, entry.id, "replaced by a newer verdict")
-        earlier = [
-            row
-            for row in of_ticket(connection, entry.id)
-            if _stands(row, verdict_id if is_correction else None)
-        ]
-        relabel = entry.is_requested and (entry.is_undone or not is_labelled)
-        contents = {k: c for k, c in contents.items() if not _is_settled(k, c, earlier, relabel)}
-    state = state_for(plan, mode)
-    shared = {"verdict_id": verdict_id, "key": entry.key, "reason": plan.needs_approval_because}
-    ids = [
-        add(connection, entry.tracker, entry.id, state, kind=kind, content=content, **shared)
-        for kind, content in contents.items()
-    ]
-    return ids if state == WriteState.QUEUED else []
+    entry: TicketRow,
+    rows: Sequence[WriteRow],
+    intents: Iterable[Intent],
+    now: float,
+) -> Sequence[WriteRow]:
+    """Makes the ticket's unsent rows say what the plan does. Returns all its rows."""
+    unsent = {row.kind: row for row in rows if row.state not in _GONE_OUT and not _is_past(row)}
+    in_doubt = {row.kind for row in rows if row.state == WriteState.SENDING}
+    sent, added, is_changed = posted(rows), [], False
+    for intent in intents:
+        write, row = intent.write, unsent.get(intent.write.kind)
+        last = sent.get(write.kind)
+        is_recorded = intent.state == WriteState.SENT and last and (write.comment or last == write)
+        if is_recorded or write.kind in in_doubt:
+            continue
+        if row and write_of(row) == write and _may_become(row, intent):
+            is_changed |= _restate(connection, unsent.pop(write.kind), intent, now)
+        else:
+            added.append(_new_row(entry, intent, now))
+    for row in unsent.values():
+        _drop(connection, row)
+    if added:
+        connection.execute(_INSERT, added)
+    return of_ticket(connection, entry.id) if added or unsent or is_changed else rows
 
 
-def add(connection: Connection, tracker: str, ticket: int, state: WriteState, **values: Any) -> int:
-    wait = 0 if state == WriteState.QUEUED else None
-    row = {"tracker": tracker, "ticket": ticket, "state": state, "wait": wait, **values}
-    write_id: int = connection.execute(_INSERT, row).scalar_one()
-    return write_id
+def announce(connection: Connection, row: WriteRow, seconds: float, removed: list[str]) -> bool:
+    """Notes that the request is about to go out. False if the row has changed meanwhile."""
+    taken_off = by_name({WriteRow.removed: sorted({*removed, *(row.removed or ())})})
+    values = {"row": row.id, "tried": row.attempts, "seconds": seconds, **taken_off}
+    return bool(connection.execute(_ANNOUNCE, values).rowcount)
 
 
-def withdraw(connection: Connection, ticket: int, reason: str) -> None:
-    unsent = outbox.c.state.in_(_UNSENT) & (outbox.c.kind != WriteKind.UNDO)
-    cancelled = {"state": WriteState.CANCELLED, "reason": reason, "finished_at": NOW, **AFRESH}
-    connection.execute(
-        update(outbox).where(outbox.c.ticket == ticket, unsent).values(due_at=None, **cancelled)
-    )
+def let_settle(connection: Connection, row: WriteRow, seconds: float) -> None:
+    connection.execute(_SETTLE, {"row": row.id, "seconds": seconds})
 
 
-def of_ticket(connection: Connection, ticket: int) -> list[Record]:
-    return list(connection.execute(_OF_TICKET, {"ticket": ticket}))
+def queue_again(connection: Connection, row: WriteRow) -> None:
+    """For a request that is known to have had no effect."""
+    queued = by_name({WriteRow.state: WriteState.QUEUED})
+    connection.execute(_SETTLE, {"row": row.id, "seconds": 0, **queued})
 
 
-def subject(connection: Connection, write: Record) -> Record:
-    """The write's ticket, its newest verdict and the bot's account."""
-    return connection.execute(_SUBJECT, {"ticket": write.ticket}).one()
+def give_up_waiting(connection: Connection, row: WriteRow, looked_at: float) -> None:
+    """For a request that a look has not found. Once it has had its time, it may be made again."""
+    if row.due_at is not None and row.due_at <= looked_at:
+        queued = by_name({WriteRow.state: WriteState.QUEUED})
+        connection.execute(_IN_DOUBT, {"row": row.id, **queued})
 
 
-def labels_taken_off(connection: Connection, ticket: int) -> set[str]:
-    return {label for write in of_ticket(connection, ticket) for label in write.removed or ()}
+def end(connection: Connection, row: WriteRow, state: WriteState, changes: Changes) -> None:
+    ended = by_name({WriteRow.state: state, WriteRow.reason: None, **changes})
+    connection.execute(_END, {"row": row.id, **ended})
 
 
-def _stands(row: Record, correction: int | None) -> bool:
-    """A rejection holds until a person corrects the label."""
-    if row.state == WriteState.REJECTED:
-        return correction is None or row.verdict_id == correction
-    return row.state in _POSTED
+def erase_content(connection: Connection, tickets: Sequence[int]) -> None:
+    """Drops what is unsent. Of a comment that went out, only the fact stays."""
+    own = WriteRow.ticket.in_(tickets)
+    unsent = WriteRow.state.not_in(_GONE_OUT)
+    connection.execute(delete(WriteRow).where(own, unsent, WriteRow.attempts == 0))
+    connection.execute(update(WriteRow).where(own, unsent).values(_PAST))
+    comments = update(WriteRow).where(own, WriteRow.kind == WriteKind.COMMENT)
+    connection.execute(comments.values({WriteRow.content: None}))
 
 
-def _is_settled(kind: str, content: Any, earlier: list[Record], relabel: bool) -> bool:
-    """Whether an earlier row leaves no room for this write. `relabel` repeats sent labels."""
-    last = next((row for row in reversed(earlier) if row.kind == kind), None)
-    if last is None or kind != WriteKind.LABELS:
-        return last is not None
-    return last.content == content and (last.state == WriteState.REJECTED or not relabel)
+def _is_past(row: WriteRow) -> bool:
+    return row.state == WriteState.CANCELLED and row.reason is None
+
+
+def _drop(connection: Connection, row: WriteRow) -> None:
+    """A row that was ever tried stays on record, since its request may have had an effect."""
+    if row.attempts:
+        connection.execute(_THIS, {"row": row.id, **by_name(_PAST)})
+    else:
+        connection.execute(delete(WriteRow).where(WriteRow.id == row.id))
+
+
+def _may_become(row: WriteRow, intent: Intent) -> bool:
+    """Rows stand in the order of their sending, so a cancelled one is not used again."""
+    return row.state != WriteState.CANCELLED or intent.state == WriteState.CANCELLED
+
+
+def _restate(connection: Connection, row: WriteRow, intent: Intent, now: float) -> bool:
+    if row.state == WriteState.PARKED and intent.state == WriteState.QUEUED:
+        return False  # The tracker refused it. Only `retry` sends it again.
+    if (row.state, row.reason, row.decided_by) == (intent.state, intent.reason, intent.decided_by):
+        return False
+    connection.execute(_THIS, {"row": row.id, **by_name(_state_of(intent, now))})
+    return True
+
+
+def _state_of(intent: Intent, now: float) -> Changes:
+    is_queued = intent.state == WriteState.QUEUED
+    return {
+        WriteRow.state: intent.state,
+        WriteRow.reason: intent.reason,
+        WriteRow.decided_by: intent.decided_by,
+        WriteRow.due_at: max(intent.not_before, now) if is_queued else None,
+        WriteRow.finished_at: None if intent.state in UNDECIDED else now,
+    }
+
+
+def _new_row(entry: TicketRow, intent: Intent, now: float) -> dict[str, object]:
+    # The text of a comment that was found on the ticket is not known.
+    is_found = intent.state == WriteState.SENT and intent.write.comment
+    row: Changes = {
+        WriteRow.tracker: entry.tracker,
+        WriteRow.ticket: entry.id,
+        WriteRow.kind: intent.write.kind,
+        WriteRow.content: None if is_found else intent.write.to_json(),
+        **_state_of(intent, now),
+    }
+    return by_name(row)

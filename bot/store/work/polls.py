@@ -1,7 +1,8 @@
 """When each tracker is polled, by whom, and how far each project has been read."""
 
+from dataclasses import dataclass
 from secrets import token_hex
-from typing import Any
+from typing import cast
 
 from sqlalchemy import ColumnElement, Connection, Double, bindparam, select, update
 
@@ -9,98 +10,117 @@ from bot.config.projects import ProjectConfig
 from bot.config.settings import Config
 from bot.store.clock import NOW
 from bot.store.database import insert_missing
-from bot.store.tables import Record, projects, trackers
+from bot.store.rows import NO_CHANGES, Changes, by_name, one_row
+from bot.store.tables import ProjectRow, TrackerRow
 from bot.store.work.leases import LeaseLostError
 
-_IS_SCHEDULED = trackers.c.poll_due_at <= NOW
+_IS_SCHEDULED = TrackerRow.poll_due_at <= NOW
 _CLAIMABLE = (
-    (trackers.c.name == bindparam("tracker"))
-    & (_IS_SCHEDULED | trackers.c.is_hastened)
-    & (trackers.c.leased_until <= NOW)
-    & (trackers.c.blocked_until <= NOW)
+    (TrackerRow.name == bindparam("tracker"))
+    & (_IS_SCHEDULED | TrackerRow.is_hastened)
+    & (TrackerRow.leased_until <= NOW)
+    & (TrackerRow.blocked_until <= NOW)
 )
-_IS_DUE = select(trackers.c.name).where(_CLAIMABLE)
-_ACCOUNT = select(trackers.c.account).where(trackers.c.name == bindparam("tracker"))
+_IS_DUE = select(TrackerRow.name).where(_CLAIMABLE)
+_ACCOUNT = select(TrackerRow.account).where(TrackerRow.name == bindparam("tracker"))
 _CLAIM = (
-    update(trackers)
+    update(TrackerRow)
     .where(_CLAIMABLE)
     .values(leased_until=NOW + bindparam("seconds", type_=Double), is_hastened=False)
-    .returning(trackers, _IS_SCHEDULED.label("is_scheduled"))
+    .returning(TrackerRow, _IS_SCHEDULED.label("is_scheduled"))
 )
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    tracker: TrackerRow
+    is_scheduled: bool
+    """Otherwise the poll was only hastened."""
 
 
 def register(connection: Connection, config: Config) -> None:
-    insert_missing(connection, trackers, [{"name": name} for name in config.trackers])
-    rows = [{"tracker": project.tracker, "name": project.name} for project in config.projects]
-    insert_missing(connection, projects, rows)
+    insert_missing(connection, TrackerRow, [{TrackerRow.name: name} for name in config.trackers])
+    rows: list[Changes] = [
+        {ProjectRow.tracker: p.tracker, ProjectRow.name: p.name} for p in config.projects
+    ]
+    insert_missing(connection, ProjectRow, rows)
 
 
 def hasten(connection: Connection, tracker: str) -> None:
     """For webhooks: a short poll starts within a tick, or right after the one under way."""
-    unhastened = (trackers.c.name == tracker) & ~trackers.c.is_hastened
-    connection.execute(update(trackers).where(unhastened).values(is_hastened=True))
+    unhastened = (TrackerRow.name == tracker) & ~TrackerRow.is_hastened
+    connection.execute(update(TrackerRow).where(unhastened).values(is_hastened=True))
 
 
 def make_due(connection: Connection, tracker: str) -> None:
     """Starts a full poll at once, and looks at the write cap anew: it may have been raised."""
-    this = trackers.c.name == tracker
-    connection.execute(update(trackers).where(this).values(poll_due_at=0, capped_until=0))
+    this = TrackerRow.name == tracker
+    connection.execute(update(TrackerRow).where(this).values(poll_due_at=0, capped_until=0))
 
 
 def request_backfill(connection: Connection, project: ProjectConfig, since: float) -> None:
-    connection.execute(update(projects).where(_is(project)).values(backfill_since=since))
+    connection.execute(update(ProjectRow).where(is_row_of(project)).values(backfill_since=since))
     hasten(connection, project.tracker)
 
 
-def claim(connection: Connection, tracker: str, seconds: float) -> Record | None:
+def claim(connection: Connection, tracker: str, seconds: float) -> Claim | None:
     # Asked several times a second: reading first leaves SQLite's write lock alone.
     if not connection.scalar(_IS_DUE, {"tracker": tracker}):
         return None
-    values = {"tracker": tracker, "seconds": seconds, "lease": token_hex(8)}
-    return connection.execute(_CLAIM, values).one_or_none()
+    values = {"tracker": tracker, "seconds": seconds, **by_name({TrackerRow.lease: token_hex(8)})}
+    row = connection.execute(_CLAIM, values).one_or_none()
+    return Claim(cast(TrackerRow, row), bool(row[-1])) if row else None
 
 
-def extend(connection: Connection, held: Record, seconds: float, **values: Any) -> None:
-    ours = (trackers.c.name == held.name) & (trackers.c.lease == held.lease)
-    renewal = update(trackers).where(ours).values(leased_until=NOW + seconds, **values)
+def extend(
+    connection: Connection, held: Claim, seconds: float, changes: Changes = NO_CHANGES
+) -> None:
+    ours = (TrackerRow.name == held.tracker.name) & (TrackerRow.lease == held.tracker.lease)
+    renewal = (
+        update(TrackerRow).where(ours).values({TrackerRow.leased_until: NOW + seconds, **changes})
+    )
     if not connection.execute(renewal).rowcount:
         raise LeaseLostError
 
 
-def finish(connection: Connection, held: Record, next_in: float | None, **values: Any) -> None:
-    schedule = {} if next_in is None else {"poll_due_at": NOW + next_in}
-    extend(connection, held, 0, lease=None, **schedule, **values)
+def finish(connection: Connection, held: Claim, next_in: float | None) -> None:
+    schedule: Changes = {} if next_in is None else {TrackerRow.poll_due_at: NOW + next_in}
+    extend(connection, held, 0, {TrackerRow.lease: None, **schedule})
 
 
-def position(connection: Connection, project: ProjectConfig) -> Record:
-    return connection.execute(select(projects).where(_is(project))).one()
+def position(connection: Connection, project: ProjectConfig) -> ProjectRow:
+    return one_row(connection, select(ProjectRow).where(is_row_of(project)))
 
 
-def start(connection: Connection, project: ProjectConfig, now: float) -> Record:
-    first = update(projects).where(_is(project), projects.c.started_at.is_(None))
-    connection.execute(first.values(started_at=now, cursor=now, glanced_at=now))
+def start(connection: Connection, project: ProjectConfig, now: float) -> ProjectRow:
+    first = update(ProjectRow).where(is_row_of(project), ProjectRow.started_at.is_(None))
+    times = ProjectRow.started_at, ProjectRow.cursor, ProjectRow.glanced_at
+    connection.execute(first.values(dict.fromkeys(times, now)))
     return position(connection, project)
 
 
 def account(connection: Connection, tracker: str) -> str:
-    name: str = connection.execute(_ACCOUNT, {"tracker": tracker}).scalar_one()
-    return name
+    return connection.execute(_ACCOUNT, {"tracker": tracker}).scalar_one() or ""
 
 
-def advance(connection: Connection, project: ProjectConfig, **times: float) -> None:
-    moved = update(projects).where(_is(project)).values(polled_at=NOW, error=None, **times)
+def advance(connection: Connection, project: ProjectConfig, times: Changes) -> None:
+    moved = (
+        update(ProjectRow)
+        .where(is_row_of(project))
+        .values({ProjectRow.polled_at: NOW, ProjectRow.error: None, **times})
+    )
     connection.execute(moved)
 
 
 def end_backfill(connection: Connection, project: ProjectConfig, since: float) -> None:
     """Leaves a request that came in meanwhile."""
-    served = _is(project) & (projects.c.backfill_since == since)
-    connection.execute(update(projects).where(served).values(backfill_since=None))
+    served = is_row_of(project) & (ProjectRow.backfill_since == since)
+    connection.execute(update(ProjectRow).where(served).values(backfill_since=None))
 
 
 def fail(connection: Connection, project: ProjectConfig, error: str) -> None:
-    connection.execute(update(projects).where(_is(project)).values(error=error))
+    connection.execute(update(ProjectRow).where(is_row_of(project)).values(error=error))
 
 
-def _is(project: ProjectConfig) -> ColumnElement[bool]:
-    return (projects.c.tracker == project.tracker) & (projects.c.name == project.name)
+def is_row_of(project: ProjectConfig) -> ColumnElement[bool]:
+    return (ProjectRow.tracker == project.tracker) & (ProjectRow.name == project.name)

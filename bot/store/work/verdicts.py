@@ -1,53 +1,49 @@
-"""Verdicts, each with the checksum of the bundle that gave it."""
+"""Each ticket's verdict, with the bundle that gave it and the repositories that it searched."""
 
-from dataclasses import asdict
+from collections.abc import Sequence
 
-from sqlalchemy import Connection, insert, select
+from pydantic import TypeAdapter
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
-from bot.store.tables import Record, verdicts
-from bot.verdict import Classification, ComponentGuess, Duplicate, Person, Suspect, Verdict
+from bot.store.rows import by_name, one_row
+from bot.store.tables import TicketRow, VerdictRow
+from bot.verdict import Verdict
 
-_INSERT = insert(verdicts).returning(verdicts.c.id)
+_STORED = TypeAdapter(Verdict)
+_INSERT = insert(VerdictRow).returning(VerdictRow.id)
+_BY_ID = select(VerdictRow).where(VerdictRow.id == bindparam("row"))
 
 
 def add(
-    connection: Connection,
-    ticket: int,
-    verdict: Verdict,
-    bundle: str,
-    corrected_by: str | None = None,
+    connection: Connection, ticket: int, verdict: Verdict, bundle: str, repositories: Sequence[str]
 ) -> int:
     row = {
-        "ticket": ticket,
-        "bundle": bundle,
-        "corrected_by": corrected_by,
-        "label": verdict.label,
-        "probabilities": dict(verdict.classification.probabilities),
-        "evidence": verdict.classification.evidence,
-        "files": [
-            {name: getattr(file, name) for name in Suspect.__slots__} for file in verdict.files
-        ],
-        "related": {
-            "duplicates": [asdict(duplicate) for duplicate in verdict.duplicates],
-            "component": verdict.component and asdict(verdict.component),
-            "people": [asdict(person) for person in verdict.people],
-        },
+        VerdictRow.ticket: ticket,
+        VerdictRow.bundle: bundle,
+        VerdictRow.label: verdict.label,
+        VerdictRow.repositories: sorted(repositories),
+        VerdictRow.content: to_json(verdict),
     }
-    verdict_id: int = connection.execute(_INSERT, row).scalar_one()
-    return verdict_id
+    return connection.execute(_INSERT, by_name(row)).scalar_one()
 
 
-def get(connection: Connection, verdict_id: int) -> Record:
-    return connection.execute(select(verdicts).where(verdicts.c.id == verdict_id)).one()
+def of_ticket(connection: Connection, entry: TicketRow) -> VerdictRow | None:
+    return one_row(connection, _BY_ID, {"row": entry.verdict_id}) if entry.verdict_id else None
 
 
-def verdict_of(row: Record) -> Verdict:
-    files = (Suspect(**{**file, "reasons": tuple(file["reasons"])}) for file in row.files)
-    related = row.related
-    return Verdict(
-        Classification(row.label, row.probabilities, tuple(row.evidence)),
-        tuple(files),
-        tuple(Duplicate(**{**d, "reasons": tuple(d["reasons"])}) for d in related["duplicates"]),
-        related["component"] and ComponentGuess(**related["component"]),
-        tuple(Person(**person) for person in related["people"]),
-    )
+def revise(connection: Connection, verdict_id: int, verdict: Verdict) -> None:
+    """For what it says of other tickets and of the tracker's fields, which can go out of date."""
+    this = update(VerdictRow).where(VerdictRow.id == verdict_id)
+    connection.execute(this.values({VerdictRow.content: to_json(verdict)}))
+
+
+def erase(connection: Connection, tickets: Sequence[int]) -> None:
+    connection.execute(delete(VerdictRow).where(VerdictRow.ticket.in_(tickets)))
+
+
+def to_json(verdict: Verdict) -> object:
+    return _STORED.dump_python(verdict, mode="json")
+
+
+def verdict_of(row: VerdictRow) -> Verdict:
+    return _STORED.validate_python(row.content)

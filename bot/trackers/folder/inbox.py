@@ -11,7 +11,8 @@ from pathlib import Path
 from bot.config.trackers import FolderConfig
 from bot.errors import ConfigError, InputError
 from bot.exports import BadRow, Row, read_rows
-from bot.exports.columns import ColumnChoices, parse_choices
+from bot.exports.columns import parse_choices
+from bot.exports.rows import ColumnChoices
 from bot.report import Report
 from bot.ticket import Ticket
 from bot.trackers.errors import TicketGoneError, UnavailableError

@@ -1,20 +1,19 @@
 """Health, parked work, models and the record of actions. An admin sees their own projects."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, HTTPException, Query
-from sqlalchemy import Connection, null, select
+from sqlalchemy import select
 
 from bot.display import count
-from bot.store.learning import bundles, lessons
+from bot.store.learning import bundles, feedback
 from bot.store.overview import health, vitals
 from bot.store.overview.notices import stoppages
-from bot.store.tables import actions, outbox, tickets, verdicts
+from bot.store.tables import ActionRow, TicketRow, TicketState, VerdictRow
 from bot.store.users import activity_log
-from bot.store.work import decisions, floods, gates
+from bot.store.work import floods, gates, ledger
 from bot.web.access import LARGEST_ID, Admin, GlobalAdmin, Visit
 from bot.web.api.shapes import Action, Feedback, Shape
 
@@ -91,10 +90,16 @@ Order = Literal["retry", "release", "discard"]
 
 @router.get("/health")
 def show_health(visit: Admin) -> Health:
-    """Each tracker's state, and up to 100 parked tickets and 100 parked writes."""
+    """Each tracker's state, and up to 100 parked tickets and writes."""
     with visit.database.connect() as connection:
         whole = health.check(connection, visit.config)
-        parked = list(_parked(connection, visit))
+        parked = health.tickets_in(
+            connection,
+            TicketState.PARKED,
+            _PARKED_SHOWN,
+            TicketRow.tracker.in_(visit.config.trackers),
+            visit.user.manages(),
+        )
     trackers = (_tracker(visit, tracker, whole) for tracker in whole.trackers.values())
     return Health(
         paused_by=whole.pause.paused_by if whole.pause else None,
@@ -106,12 +111,12 @@ def show_health(visit: Admin) -> Health:
 @router.get("/models")
 def list_models(visit: Admin) -> Models:
     """The retrained bundles, and the feedback that the next one will learn from."""
-    newest = select(verdicts.c.bundle).where(verdicts.c.corrected_by.is_(None))
+    newest = select(VerdictRow.bundle)
     with visit.database.connect() as connection:
         return Models(
-            last_used=connection.scalar(newest.order_by(verdicts.c.id.desc()).limit(1)),
+            last_used=connection.scalar(newest.order_by(VerdictRow.id.desc()).limit(1)),
             bundles=bundles.listing(connection),
-            feedback=lessons.recent(connection, visit.user.administers),
+            feedback=feedback.recent(connection, visit.user.administers),
         )
 
 
@@ -120,7 +125,7 @@ def list_actions(visit: Admin, before: Before = LARGEST_ID) -> Record:
     """Who did what, newest first, 50 at a time."""
     own = [] if visit.user.is_global_admin else [visit.user.manages()]
     with visit.database.connect() as connection:
-        rows = activity_log.latest(connection, actions.c.id < before, *own)
+        rows = activity_log.latest(connection, ActionRow.id < before, *own)
     return Record(actions=rows, next_before=rows[-1].id if len(rows) == activity_log.PAGE else None)
 
 
@@ -147,9 +152,9 @@ def steer_tracker(visit: GlobalAdmin, tracker: str, order: Order) -> None:
         raise HTTPException(404, "The config has no such tracker.")
     with visit.database.transaction() as connection:
         if order == "retry":
-            decisions.retry_login(connection, tracker)
-            queued = decisions.retry(connection, visit.config, tracker)
-            done, what = "retried", count(queued, "parked row")
+            gates.retry_login(connection, tracker)
+            queued = ledger.retry(connection, tracker)
+            done, what = "retried", count(queued, "ticket")
         elif order == "release":
             done, what = "released", count(floods.release(connection, tracker), "held ticket")
         else:
@@ -179,17 +184,9 @@ def _tracker(visit: Visit, tracker: health.TrackerHealth, whole: health.Health) 
         name=name,
         stalled=sorted(vitals.stalled(tracker, whole, visit.config)),
         is_login_refused=tracker.tracker.refused_secret is not None,
-        projects=[Project(**project._asdict(), mode=modes[project.name]) for project in own],
+        projects=[
+            Project(name=p.name, mode=modes[p.name], polled_at=p.polled_at, error=p.error)
+            for p in own
+        ],
         **(spanning if visit.user.is_global_admin else {}),
     )
-
-
-def _parked(connection: Connection, visit: Visit) -> Iterator[Parked]:
-    named = select(tickets.c.id.label("ticket"), tickets.c.key, tickets.c.summary)
-    for table, query in (
-        (tickets, named.add_columns(null().label("write"))),
-        (outbox, named.add_columns(outbox.c.kind.label("write")).join_from(outbox, tickets)),
-    ):
-        parked = table.c.tracker.in_(visit.config.trackers) & (table.c.state == "parked")
-        own = query.add_columns(table.c.reason).where(parked, visit.user.manages())
-        yield from map(Parked.model_validate, connection.execute(own.limit(_PARKED_SHOWN)))

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from bot.store.learning import fixes
 from bot.store.overview import browsing, trends
 from bot.store.project_keys import place_name
-from bot.store.work.listing import DAY_SECONDS
+from bot.store.work.ticket_copies import DAY_SECONDS
 from bot.web.access import Visiting
 from bot.web.api.shapes import Shape
 

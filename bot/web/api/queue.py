@@ -11,11 +11,11 @@ from sqlalchemy import Connection
 from bot.display import one_line
 from bot.errors import InputError
 from bot.store.overview import browsing
-from bot.store.tables import tickets
+from bot.store.tables import TicketRow
 from bot.taxonomy import LABELS
 from bot.trackers import ticket_id_in
 from bot.web.access import LARGEST_ID, Visit, Visiting
-from bot.web.api.shapes import Shape, status_of
+from bot.web.api.shapes import Shape
 
 PAGE = 50
 MOST_COUNTED = 1000
@@ -27,7 +27,7 @@ class Filters(BaseModel):
     model_config = ConfigDict(use_attribute_docstrings=True)
 
     state: Literal["all", "review", "dry-run", "sent", "rejected"] = "all"
-    """Tickets that have a write in this state."""
+    """Tickets with this status."""
     q: str = Field(default="", max_length=300)
     """Words that are all in the summary, or a ticket's key or URL."""
     label: str = ""
@@ -59,11 +59,10 @@ class Entry(Shape):
     tracker: str
     project: str
     summary: str | None
-    label: str | None = Field(validation_alias="listed_label")
+    label: str | None
     is_analyzed: bool
     filed_at: datetime
     status: str
-    """Its most pressing write's state, or else its own."""
 
 
 class Queue(Shape):
@@ -79,14 +78,9 @@ def list_tickets(visit: Visiting, filters: Filtered) -> Queue:
     with visit.database.searching() as connection:
         found = _find(connection, visit, filters, PAGE + 1)
         ids = list(dict.fromkeys([*_named(connection, visit, filters), *found[:PAGE]]))
-        states = browsing.write_states(connection, ids)
-        entries = [
-            Entry(**row._asdict(), status=status_of(row.state, states[row.id]))
-            for row in browsing.rows(connection, ids)
-        ]
         awaiting = Filters(state="review", project=filters.project)
         return Queue(
-            tickets=entries,
+            tickets=browsing.rows(connection, ids),
             next_before=found[PAGE - 1] if found[PAGE:] else None,
             awaiting_review=len(_find(connection, visit, awaiting, MOST_COUNTED)),
         )
@@ -107,11 +101,12 @@ def _find(
     if filters.label:
         conditions.append(browsing.has_class(filters.label))
     if filters.before is not None:
-        conditions.append(tickets.c.id < filters.before)
+        conditions.append(TicketRow.id < filters.before)
     if after is not None:
-        conditions.append(tickets.c.id > after)
-    state = None if filters.state == "all" else filters.state
-    return browsing.find(connection, conditions, limit, state=state, oldest_first=after is not None)
+        conditions.append(TicketRow.id > after)
+    if filters.state != "all":
+        conditions.append(TicketRow.state == filters.state)
+    return browsing.find(connection, conditions, limit, oldest_first=after is not None)
 
 
 def _named(connection: Connection, visit: Visit, filters: Filters) -> list[int]:

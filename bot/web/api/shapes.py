@@ -5,18 +5,6 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, field_validator
 
-from bot.store.tables import WriteState
-
-_MOST_PRESSING_FIRST = (
-    WriteState.REVIEW,
-    WriteState.PARKED,
-    WriteState.SENDING,
-    WriteState.QUEUED,
-    WriteState.DRY_RUN,
-    WriteState.SENT,
-    WriteState.REJECTED,
-)
-
 
 class Shape(BaseModel):
     model_config = ConfigDict(from_attributes=True, use_attribute_docstrings=True)
@@ -25,7 +13,7 @@ class Shape(BaseModel):
     @classmethod
     def _encodable(cls, value: Any) -> Any:
         """Quotations and file names can hold half surrogates, which UTF-8 cannot."""
-        if isinstance(value, list | tuple):
+        if type(value) in (list, tuple):
             return [cls._encodable(item) for item in value]
         return value.encode(errors="replace").decode() if isinstance(value, str) else value
 
@@ -52,9 +40,3 @@ class Feedback(Shape):
     source: str
     ignored_because: str | None
     """Why retraining leaves it out."""
-
-
-def status_of(ticket_state: str, write_states: set[str]) -> str:
-    if ticket_state == "parked":
-        return ticket_state
-    return next((state for state in _MOST_PRESSING_FIRST if state in write_states), ticket_state)

@@ -1,21 +1,26 @@
 """One ticket: its report, the verdict on it, and what is or was to be posted."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import datetime
-from typing import Any
 
 from fastapi import APIRouter
-from sqlalchemy import Connection
 
-from bot.store.learning import fixes, lessons, marks
-from bot.store.tables import Record, WriteKind, WriteState, actions
+from bot.decisions import Standing, standing_of
+from bot.posting.plan import as_decided
+from bot.review import deciding
+from bot.store.learning import feedback, fixes
+from bot.store.tables import ActionRow, TicketRow, TicketState, VerdictRow, WriteRow
 from bot.store.users import activity_log
-from bot.store.work import approvals, outbox, verdicts
-from bot.store.work.contents import comment_of
+from bot.store.work import decisions, outbox, ticket_copies, verdicts
+from bot.trackers import link_to
 from bot.verdict import Suspect
 from bot.web.access import RowId, Visit, Visiting
-from bot.web.api.shapes import Action, Feedback, Shape, status_of
+from bot.web.api.shapes import Action, Feedback, Shape
 from bot.web.excerpts import Excerpt
+from bot.writes import WriteKind, WriteState
+
+_UNPLANNED = ("old", "waiting", "held", "discarded", "parked")
 
 router = APIRouter(tags=["tickets"])
 
@@ -78,10 +83,19 @@ class Write(Shape):
     setback: str | None
     """Why the last try failed, while another is to come."""
     decided_by: str | None
-    names: list[str] = []  # noqa: RUF012 (pydantic copies it)
+    names: list[str]
     """The labels, or the component."""
-    text: str | None = None
-    audience: str | None = None
+    text: str | None
+    audience: str | None
+
+
+class Decision(Shape):
+    id: int
+    kind: str
+    author: str
+    made_at: datetime
+    is_carried_out: bool
+    """What it released has been posted, so only an undo can take it back."""
 
 
 class Fix(Shape):
@@ -109,11 +123,12 @@ class Ticket(Shape):
     """Why the last analysis failed, while another is to come."""
     status: str
     is_working: bool
-    """Its writes are being planned again, or sent."""
+    """Its writes are waiting to be sent."""
     verdict: Verdict | None
     writes: list[Write]
     shown: str | None
     """Stands for the writes that await approval. Send it back to approve or reject them."""
+    decisions: list[Decision]
     fix: Fix | None
     feedback: list[Feedback]
     actions: list[Action]
@@ -124,49 +139,75 @@ def show_ticket(visit: Visiting, ticket: RowId) -> Ticket:
     """The report, the verdict, the exact writes, and what people have done about them."""
     with visit.database.connect() as connection:
         entry = visit.ticket(connection, ticket)
-        writes = outbox.of_ticket(connection, ticket)
-        states = {write.state for write in writes}
-        is_planning = approvals.is_being_planned(entry)
+        writes, stored = outbox.of_ticket(connection, ticket), verdicts.of_ticket(connection, entry)
+        made = decisions.of_ticket(connection, ticket)
+        standing = standing_of(made, entry.edition)
+        is_excluded = ticket_copies.observation_of(entry).exclusion
+        progress = "skipped" if is_excluded else "done"
         return Ticket(
-            **entry._asdict(),
-            link=visit.config.trackers[entry.tracker].link_to(entry.key),
-            status=status_of(entry.state, states),
-            is_working=is_planning or bool(states & {WriteState.QUEUED, WriteState.SENDING}),
-            verdict=_verdict(connection, visit, entry) if entry.verdict_id else None,
-            writes=[_write(write) for write in writes if _is_current(write, entry)],
-            shown=approvals.digest(writes),
+            id=entry.id,
+            key=entry.key,
+            link=link_to(visit.config.trackers[entry.tracker], entry.key),
+            tracker=entry.tracker,
+            project=entry.project,
+            filed_at=entry.filed_at,
+            is_restricted=entry.is_restricted,
+            summary=entry.summary,
+            description=entry.description,
+            additions=entry.additions,
+            state=entry.state if entry.state in _UNPLANNED else progress,
+            reason=entry.reason,
+            setback=entry.setback,
+            status=entry.state,
+            is_working=entry.state in (TicketState.QUEUED, TicketState.SENDING),
+            verdict=_verdict(visit, stored, standing) if stored else None,
+            writes=[_write(row, entry) for row in outbox.current(writes)],
+            shown=deciding.shown_token(entry, writes),
+            decisions=[
+                Decision(
+                    id=each.id,
+                    kind=each.choice.kind,
+                    author=each.author,
+                    made_at=each.made_at,
+                    is_carried_out=deciding.is_carried_out(each.choice, writes),
+                )
+                for each in made
+            ],
             fix=fixes.of_ticket(connection, ticket),
-            feedback=lessons.recent(connection, visit.user.reviews, ticket=ticket),
-            actions=activity_log.latest(connection, actions.c.ticket == ticket),
+            feedback=feedback.recent(connection, visit.user.reviews, ticket=ticket),
+            actions=activity_log.latest(connection, ActionRow.ticket == ticket),
         )
 
 
-def _is_current(write: Record, entry: Record) -> bool:
-    return bool(write.state != WriteState.CANCELLED or write.verdict_id == entry.verdict_id)
+def _write(row: WriteRow, entry: TicketRow) -> Write:
+    write, reason = outbox.write_of(row), row.reason
+    audience = write.comment.audience if write.comment else None
+    is_posted_comment = write.kind == WriteKind.COMMENT and row.state == WriteState.SENT
+    if is_posted_comment and not ticket_copies.observation_of(entry).comment_ids:
+        reason = "it is no longer on the ticket"
+    return Write(
+        kind=write.kind,
+        state=row.state,
+        reason=reason,
+        setback=entry.setback if row.due_at else None,
+        decided_by=row.decided_by,
+        names=write.names,
+        text=write.comment.text if write.comment else None,
+        audience=" ".join(filter(None, (audience.kind, audience.name))) if audience else None,
+    )
 
 
-def _write(row: Record) -> Write:
-    content: dict[str, Any] = {}
-    if row.kind != WriteKind.COMMENT:
-        content = {"names": row.content or []}
-    elif row.content:
-        comment = comment_of(row.content)
-        readers = filter(None, (comment.audience.kind, comment.audience.name))
-        content = {"text": comment.text, "audience": " ".join(readers)}
-    return Write(**row._asdict(), **content)
-
-
-def _verdict(connection: Connection, visit: Visit, entry: Record) -> Verdict:
-    row = verdicts.get(connection, entry.verdict_id)
-    verdict = verdicts.verdict_of(row)
-    excerpts, said = visit.site.excerpts.of(verdict.files), marks.of_ticket(connection, entry.id)
+def _verdict(visit: Visit, row: VerdictRow, standing: Standing) -> Verdict:
+    """The files stay in the model's order, with people's marks beside them."""
+    verdict = as_decided(verdicts.verdict_of(row), replace(standing, marks={}))
+    excerpts = visit.site.excerpts.of(verdict.files)
     return Verdict(
         label=verdict.label,
-        probabilities=row.probabilities,
-        evidence=row.evidence,
+        probabilities=verdict.classification.probabilities,
+        evidence=verdict.classification.evidence,
         bundle=row.bundle,
-        corrected_by=row.corrected_by,
-        files=[_file(visit, file, excerpts.get(file), said) for file in verdict.files],
+        corrected_by=standing.corrected_by,
+        files=[_file(visit, file, excerpts.get(file), standing.marks) for file in verdict.files],
         duplicates=verdict.duplicates,
         component=verdict.component,
         people=verdict.people,
@@ -185,7 +226,9 @@ def _file(
         reasons=file.reasons,
         function=file.function,
         line=file.line,
-        link=repository.link_to(file.revision, file.path, file.line) if repository else None,
+        link=repository.link_to(file.revision, file.path, file.line)
+        if repository and not file.is_in_submodule
+        else None,
         excerpt=excerpt,
         is_right=said.get((name, file.path)),
     )

@@ -27,6 +27,7 @@ STATES = {
     "dry-run": "Dry run",
     "sent": "Posted",
     "done": "Nothing to post",
+    "overruled": "Changed in the tracker",
     "old": "Before the bot",
     "held": "Held in a flood",
 }

@@ -69,9 +69,23 @@ def correct(visit: Visiting, ticket: RowId, classing: Classed, filters: Filtered
 
 @router.post("/tickets/{ticket}/mark")
 def mark_file(
-    visit: Visiting, ticket: RowId, mark: Annotated[review.Mark, Form()], filters: Filtered
+    visit: Visiting, ticket: RowId, mark: Annotated[review.FileMark, Form()], filters: Filtered
 ) -> Response:
     review.mark_file(visit, ticket, mark)
+    return _to_ticket(ticket, filters)
+
+
+@router.post("/tickets/{ticket}/decisions/{decision}/take-back")
+def take_back(visit: Visiting, ticket: RowId, decision: RowId, filters: Filtered) -> Response:
+    review.take_back(visit, ticket, decision)
+    return _to_ticket(ticket, filters)
+
+
+@router.post("/tickets/{ticket}/undo")
+def undo(
+    visit: Visiting, ticket: RowId, undoing: Annotated[review.Undoing, Form()], filters: Filtered
+) -> Response:
+    review.undo(visit, ticket, undoing)
     return _to_ticket(ticket, filters)
 
 

@@ -21,7 +21,7 @@ def states(bot):
 
 def test_a_running_worker_follows_a_promotion_and_its_rollback(bot):
     def verdict():
-        return bot.rows(tables.verdicts, ticket=bot.entry(bot.triaged(ALARM.summary)).id)[-1]
+        return bot.rows(tables.VerdictRow, ticket=bot.entry(bot.triaged(ALARM.summary)).id)[-1]
 
     (bot.folder / "code").mkdir()
     bot.configure(code="code")
@@ -37,7 +37,7 @@ def test_a_running_worker_follows_a_promotion_and_its_rollback(bot):
     assert "Wombatctl" not in bot.command("models", "list")
     after = verdict()
     assert before.probabilities["bug"] > 0.5 > after.probabilities["bug"]
-    assert after.bundle == bot.rows(tables.bundles)[0].checksum
+    assert after.bundle == bot.rows(tables.BundleRow)[0].checksum
     assert "nothing new" in train(bot, status=1)
     bot.command("models", "rollback")
     assert verdict().bundle == before.bundle

@@ -1,10 +1,9 @@
 import pytest
 
-from bot.store.tables import feedback, verdicts
+from bot.store.tables import FeedbackRow, VerdictRow
 from tests.workers.kit import LEAK, PLAIN, RACE
-from workers.jobs.analyze import analyze
-from workers.jobs.edits import is_substantial
 from workers.jobs.poll import poll
+from workers.jobs.reconcile import reconcile
 
 REWRITE = {"summary": "A race between two threads at shutdown"}
 
@@ -23,11 +22,11 @@ def test_the_bot_waits_for_the_reporter_and_reads_what_they_add(bot):
 
 def test_a_verdict_records_its_bundle(local_bot):
     local_bot.triaged()
-    [row] = local_bot.rows(verdicts)
+    [row] = local_bot.rows(VerdictRow)
     assert row.bundle == "scripted"
 
 
-def test_a_substantial_edit_changes_the_labels_and_brings_no_second_comment(bot):
+def test_an_edit_changes_the_labels_and_brings_no_second_comment(bot):
     ticket = bot.triaged("Wrong total", labels=["regression"])
     bot.site.edit(ticket, **REWRITE)
     bot.run()
@@ -36,28 +35,23 @@ def test_a_substantial_edit_changes_the_labels_and_brings_no_second_comment(bot)
     bot.run()
     assert bot.site.labels(ticket) == PLAIN | {"regression"}
     assert len(bot.site.comments(ticket)) == 1
-    assert bot.rows(feedback) == []
+    assert bot.rows(FeedbackRow) == []
 
 
-def test_a_small_edit_is_not_analyzed(local_bot):
-    ticket = local_bot.triaged("Wrong totl on the invoice")
-    local_bot.site.edit(ticket, summary="Wrong total on the invoice")
+def test_a_change_that_leaves_the_text_alone_is_not_analyzed(local_bot):
+    ticket = local_bot.triaged("Wrong total")
+    local_bot.site.edit(ticket, add=["urgent"])
     local_bot.run()
     assert len(local_bot.analyst.seen) == 1
 
 
-def test_taking_out_a_quoted_phrase_is_substantial():
-    before, after = "the cache of ACME grows all day", "the cache grows all day"
-    assert is_substantial(before, after, ["ACME grows"])
-    assert not is_substantial(before, after, ["all day"])
-
-
-def test_an_edit_months_later_brings_no_new_verdict(local_bot):
+def test_an_edit_months_later_brings_a_new_verdict_and_no_write(local_bot):
     ticket = local_bot.triaged("Wrong total")
     local_bot.later(90 * 86_400)
     local_bot.site.edit(ticket, **REWRITE)
     local_bot.run()
     assert local_bot.site.labels(ticket) == PLAIN
+    assert local_bot.entry(ticket).listed_label == "bug/mandel/nam/tim"
 
 
 def test_a_ticket_that_changes_during_its_analysis_is_analyzed_anew(bot, monkeypatch):
@@ -71,7 +65,7 @@ def test_a_ticket_that_changes_during_its_analysis_is_analyzed_anew(bot, monkeyp
 
     monkeypatch.setattr(bot.analyst, "analyze", edit_meanwhile)
     bot.run()
-    assert (bot.site.labels(ticket), len(bot.rows(verdicts))) == (RACE, 1)
+    assert (bot.site.labels(ticket), len(bot.rows(VerdictRow))) == (RACE, 1)
 
 
 @pytest.mark.parametrize(
@@ -112,8 +106,8 @@ def test_a_ticket_that_is_restricted_later_is_erased(bot):
     bot.run()
     bot.site.restrict(ticket)
     bot.run()
-    assert bot.states() == ["cancelled"] * 2
-    assert bot.rows(verdicts) == bot.rows(feedback) == []
+    assert bot.states() == []
+    assert bot.rows(VerdictRow) == bot.rows(FeedbackRow) == []
     assert "ACME" not in repr(bot.dump())
 
 
@@ -162,7 +156,7 @@ def test_a_failed_look_does_not_become_the_reason_for_no_comment(local_bot):
     local_bot.pass_time(600)
     poll(local_bot.runtime, "main")
     local_bot.site.fail_next_read(500)
-    analyze(local_bot.runtime, local_bot.entry(ticket).id)
+    reconcile(local_bot.runtime, local_bot.entry(ticket).id)
     assert "HTTP 500" in local_bot.entry(ticket).setback
     local_bot.later(3600)
     entry = local_bot.entry(ticket)

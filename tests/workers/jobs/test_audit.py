@@ -20,8 +20,8 @@ def test_a_ticket_that_the_bot_can_no_longer_see_is_erased_at_the_next_poll(any_
     bot.site.delete(deleted)
     bot.run()
     assert "ACME" not in repr(bot.dump())
-    assert [row.state for row in bot.rows(tables.tickets)] == ["skipped", "skipped", "done"]
-    assert bot.states() == ["cancelled"] * 4 + ["review"] * 2
+    assert [row.state for row in bot.rows(tables.TicketRow)] == ["skipped", "skipped", "review"]
+    assert bot.states() == ["review"] * 2
 
 
 def test_every_stored_ticket_gets_its_turn(local_bot, monkeypatch):

@@ -3,10 +3,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from bot.store.tables import outbox
-from bot.store.work import outbox as writes
+from bot.store.tables import Stage, WriteRow
+from bot.store.work import leases
 from tests.workers.kit import LEAK
-from workers.jobs.publish import publish
+from workers.jobs.reconcile import reconcile
 from workers.runner import run_once
 
 
@@ -18,16 +18,40 @@ def assert_triaged_once(bot, ticket):
     assert (bot.site.labels(ticket), len(bot.site.comments(ticket))) == (LEAK, 1)
 
 
-@pytest.mark.parametrize("fault", ["lost-reply", "drop", 500])
+@pytest.mark.parametrize("fault", ["drop", 500, "late-write"])
 def test_an_unknown_outcome_settles_first_and_leaves_one_comment(bot, fault):
     bot.site.fail_next(fault, on="comment")
     bot.site.fail_next(fault, on="labels")
     ticket = bot.triaged()
-    bot.later(60)
+    bot.later(800)
     assert bot.states() == ["sending"] * 2
-    bot.later(70)
+    bot.site.apply_late_writes()
+    bot.later(110)
     assert bot.states() == ["sent"] * 2
     assert_triaged_once(bot, ticket)
+
+
+def test_a_write_whose_reply_was_lost_is_found_at_the_next_look(bot):
+    bot.site.fail_next("lost-reply", on="comment")
+    bot.site.fail_next("lost-reply", on="labels")
+    ticket = bot.triaged()
+    bot.later(20)
+    assert bot.states() == ["sent"] * 2
+    assert_triaged_once(bot, ticket)
+
+
+@pytest.mark.parametrize("is_restored", [True, False], ids=["restored", "started-afresh"])
+def test_a_comment_that_an_admin_removed_is_not_posted_again_by_another_database(bot, is_restored):
+    backup = bot.dump()
+    ticket = bot.triaged()
+    bot.site.delete_comment(ticket)
+    bot.restore(backup if is_restored else {})
+    bot.configure()
+    bot.run()
+    bot.command("backfill", "--since", "1d")
+    bot.run()
+    assert bot.entry(ticket).verdict_id
+    assert bot.site.comments(ticket) == []
 
 
 def test_a_crash_between_send_and_record_leaves_one_comment(bot, monkeypatch):
@@ -35,7 +59,7 @@ def test_a_crash_between_send_and_record_leaves_one_comment(bot, monkeypatch):
     post = client.post_comment
 
     def post_and_crash(*arguments):
-        assert bot.rows(outbox, kind="comment")[0].state == "sending"
+        assert bot.rows(WriteRow, kind="comment")[0].state == "sending"
         post(*arguments)
         raise Crash
 
@@ -51,13 +75,13 @@ def test_a_crash_between_send_and_record_leaves_one_comment(bot, monkeypatch):
 
 def test_a_failed_look_up_of_the_marker_defers(local_bot, monkeypatch):
     client = local_bot.runtime.tracker("main")
-    find = client.find_comment
+    inspect = client.inspect
 
     def fail_to_find(ticket_id):
         local_bot.site.fail_next_read(500)
-        return find(ticket_id)
+        return inspect(ticket_id)
 
-    monkeypatch.setattr(client, "find_comment", fail_to_find)
+    monkeypatch.setattr(client, "inspect", fail_to_find)
     ticket = local_bot.triaged()
     assert local_bot.site.comments(ticket) == []
     monkeypatch.undo()
@@ -83,23 +107,24 @@ def test_a_worker_that_stalled_past_its_lease_sends_nothing(bot, monkeypatch):
     ticket = bot.triaged()
     bot.command("resume")
     client = bot.runtime.tracker("main")
-    history = client.history
+    inspect = client.inspect
 
     def stall(ticket_id):
         monkeypatch.undo()
+        seen = inspect(ticket_id)
         bot.later(1000)
-        return history(ticket_id)
+        return seen
 
-    monkeypatch.setattr(client, "history", stall)
-    publish(bot.runtime, bot.rows(outbox, kind="comment")[0].id)
+    monkeypatch.setattr(client, "inspect", stall)
+    reconcile(bot.runtime, bot.entry(ticket).id, Stage.PUBLISH)
     assert_triaged_once(bot, ticket)
 
 
 def test_a_message_delivered_again_does_nothing(bot):
-    bot.triaged()
+    ticket = bot.triaged()
     requests = len(bot.site.requests)
-    for write in bot.rows(outbox):
-        publish(bot.runtime, write.id)
+    for stage in Stage:
+        reconcile(bot.runtime, bot.entry(ticket).id, stage)
     assert len(bot.site.requests) == requests
 
 
@@ -135,14 +160,13 @@ def test_the_ledger_remembers_a_comment_that_the_tracker_no_longer_shows(local_b
 
 def test_a_write_that_keeps_killing_its_worker_is_parked(local_bot):
     local_bot.command("pause")
-    local_bot.triaged()
+    entry = local_bot.entry(local_bot.triaged())
     local_bot.command("resume")
-    [write] = local_bot.rows(outbox, kind="comment")
     for _ in range(3):
         with local_bot.runtime.database.connect() as connection:
-            assert writes.QUEUE.claim(connection, write.id, 0)
+            assert leases.claim(connection, Stage.PUBLISH, entry.id, 0)
     local_bot.run()
-    assert "comment: its worker died or hung 3 times" in local_bot.command("status")
+    assert "its worker died or hung 3 times" in local_bot.command("status")
     local_bot.command("retry")
     local_bot.run()
     assert local_bot.states() == ["sent"] * 2

@@ -1,5 +1,5 @@
-from bot.store.tables import feedback
-from bot.store.work import decisions
+from bot.decisions import Correction
+from bot.store.tables import FeedbackRow
 from tests.workers.kit import LEAK, PLAIN, RACE
 from workers.summary import Summary
 
@@ -13,11 +13,11 @@ def test_a_removed_label_never_comes_back_and_becomes_feedback(bot):
     bot.command("backfill", "--since", "1d")
     bot.run()
     assert bot.site.labels(ticket) == corrected
-    assert {(row.label, row.applies, row.author) for row in bot.rows(feedback)} == {
+    assert {(row.label, row.applies, row.author) for row in bot.rows(FeedbackRow)} == {
         ("bug/mandel/arb/mem", False, bot.site.account("bob")),
         ("bug/mandel/arb/tot", True, bot.site.account("bob")),
     }
-    assert len(bot.rows(feedback)) == 2
+    assert len(bot.rows(FeedbackRow)) == 2
 
 
 def test_status_shows_the_override_rate_per_class(bot):
@@ -61,7 +61,7 @@ def test_undo_takes_back_only_the_bots_recent_labels_for_good(bot):
     bot.run()
     assert bot.site.labels(ticket) == {"regression", "mandelbot:bug"}
     assert bot.site.labels(earlier) == PLAIN
-    assert bot.rows(feedback) == []
+    assert bot.rows(FeedbackRow) == []
 
 
 def test_undo_leaves_the_labels_that_a_person_chose_to_keep(local_bot):
@@ -83,15 +83,14 @@ def test_a_backfill_labels_an_undone_ticket_again(local_bot):
 def test_a_correction_supersedes_pending_writes_and_outlasts_edits(bot):
     bot.command("pause")
     ticket = bot.triaged()
-    with bot.runtime.database.transaction() as connection:
-        decisions.correct(connection, bot.entry(ticket).id, "bug/mandel/nam/tim", "bob")
+    bot.decide(ticket, Correction("bug/mandel/nam/tim"))
     bot.command("resume")
     bot.run()
     bot.site.edit(ticket, summary="Now it reads like a plain wrong total on the invoice")
     bot.run()
-    assert bot.states() == ["cancelled", "cancelled", "sent", "sent"]
+    assert bot.states() == ["sent", "sent"]
     assert bot.site.labels(ticket) == RACE
-    assert [row.label for row in bot.rows(feedback, applies=True)] == ["bug/mandel/nam/tim"]
+    assert [row.label for row in bot.rows(FeedbackRow, applies=True)] == ["bug/mandel/nam/tim"]
 
 
 def test_a_repeated_backfill_counts_neither_as_a_write_nor_towards_the_override_rate(bot):

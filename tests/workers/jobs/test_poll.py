@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from bot.store.tables import projects, tickets
+from bot.store.tables import ProjectRow, TicketRow
 from bot.store.work import polls
 from tests.standins import KINDS
 from tests.workers.kit import LEAK, PLAIN, install
@@ -69,14 +69,14 @@ def test_the_backlog_is_triaged_only_when_asked_and_only_what_is_open(bot):
 
 
 def test_an_expired_token_stops_the_poll_loudly_and_is_not_tried_again(bot, caplog):
-    [before] = bot.rows(projects)
+    [before] = bot.rows(ProjectRow)
     bot.site.expire_token()
     ticket = bot.triaged()
     requests = len(bot.site.requests)
     bot.configure()
     bot.later(3600)
     assert len(bot.site.requests) == requests
-    assert bot.rows(projects) == [before]
+    assert bot.rows(ProjectRow) == [before]
     assert [record.levelname for record in caplog.records] == ["ERROR", "ERROR"]
     assert "STOPPED" in bot.command("status", status=1)
 
@@ -101,7 +101,7 @@ def test_a_failed_search_moves_no_cursor_and_spares_other_projects(local_bot):
     ticket = local_bot.triaged()
     assert local_bot.site.labels(ticket) == LEAK
     assert "FAILED: TYPO" in local_bot.command("status", status=1)
-    assert local_bot.rows(projects, name="TYPO")[0].polled_at is None
+    assert local_bot.rows(ProjectRow, name="TYPO")[0].polled_at is None
 
 
 def test_a_webhook_hastens_a_poll_even_during_another(bot):
@@ -114,7 +114,7 @@ def test_a_webhook_hastens_a_poll_even_during_another(bot):
     hasten()
     bot.site.before("read", hasten)
     assert [poll(bot.runtime, "main") for _ in range(3)] == [True, True, False]
-    assert len(bot.rows(tickets)) == 1
+    assert len(bot.rows(TicketRow)) == 1
 
 
 def test_a_second_scheduler_stays_out_until_the_first_ones_lease_ends(bot):
@@ -132,13 +132,13 @@ def test_a_poll_that_lost_its_lease_stores_neither_tickets_nor_cursor(bot):
         with bot.runtime.database.connect() as connection:
             polls.claim(connection, "main", 100)
 
-    before = bot.rows(projects)
+    before = bot.rows(ProjectRow)
     bot.site.file("Leak")
     client = bot.runtime.tracker("main")
     search = client.changed_since
     client.changed_since = lambda *arguments: take_over() or search(*arguments)
     bot.run()
-    assert (bot.rows(tickets), bot.rows(projects)) == ([], before)
+    assert (bot.rows(TicketRow), bot.rows(ProjectRow)) == ([], before)
 
 
 @pytest.mark.parametrize(("decision", "labels"), [("release", PLAIN), ("discard", set())])
@@ -167,7 +167,7 @@ def test_a_bulk_move_is_a_flood(local_bot):
     for _ in range(3):
         local_bot.site.move(old_ticket(local_bot.site, project="OTHER"), "DEMO")
     local_bot.run()
-    assert [entry.state for entry in local_bot.rows(tickets)] == ["held"] * 3
+    assert [entry.state for entry in local_bot.rows(TicketRow)] == ["held"] * 3
 
 
 def test_tickets_that_piled_up_during_an_outage_are_no_flood(local_bot):
@@ -176,4 +176,4 @@ def test_tickets_that_piled_up_during_an_outage_are_no_flood(local_bot):
         local_bot.site.file("Wrong total")
         local_bot.pass_time(3600)
     local_bot.run()
-    assert [entry.state for entry in local_bot.rows(tickets)] == ["done"] * 3
+    assert [entry.state for entry in local_bot.rows(TicketRow)] == ["sent"] * 3

@@ -3,9 +3,10 @@ from datetime import timedelta
 
 import pytest
 
+from bot.decisions import Correction
 from bot.errors import InputError
-from bot.store.tables import actions, feedback, outbox
-from bot.store.work import approvals, decisions
+from bot.review import deciding
+from bot.store.tables import ActionRow, FeedbackRow, WriteRow
 from tests.workers.kit import LEAK
 
 
@@ -58,21 +59,23 @@ def test_an_approval_posts_the_very_text_that_was_shown(bot):
 def test_an_approval_lapses_when_the_text_would_differ(bot):
     bot.configure(mode="review")
     ticket = bot.triaged()
-    shown = approvals.digest(bot.rows(outbox, kind="comment"))
+    shown = deciding.shown_token(bot.entry(ticket), bot.rows(WriteRow))
     bot.command("approve", bot.site.key(ticket), "--yes")
     bot.configure(mode="auto", project="comment = { files = 0, when_obvious = true }")
     bot.run()
     with bot.runtime.database.connect() as connection, pytest.raises(InputError, match="changed"):
-        approvals.approve(connection, bot.entry(ticket), shown, "bob")
+        deciding.approve(connection, bot.runtime.config, bot.entry(ticket), shown, "bob")
     assert (bot.states(), bot.site.comments(ticket)) == (["sent", "review"], [])
 
 
 def test_approving_in_a_shell_teaches_and_is_recorded_as_on_the_page(local_bot):
     local_bot.configure(mode="review")
     local_bot.command("approve", local_bot.triaged(), "--yes")
-    assert [row.label for row in local_bot.rows(feedback, applies=True)] == ["bug/mandel/arb/mem"]
+    assert [row.label for row in local_bot.rows(FeedbackRow, applies=True)] == [
+        "bug/mandel/arb/mem"
+    ]
     local_bot.command("pause")
-    assert [row.action for row in local_bot.rows(actions)] == ["approved", "paused writes"]
+    assert [row.action for row in local_bot.rows(ActionRow)] == ["approved", "paused writes"]
 
 
 def test_a_rejection_outlasts_an_edit(local_bot):
@@ -92,8 +95,7 @@ def test_a_rejection_outlasts_a_backfill_in_auto_but_not_a_correction(local_bot)
     local_bot.command("backfill", "--since", "7d")
     local_bot.run()
     assert local_bot.site.writes == 0
-    with local_bot.runtime.database.transaction() as connection:
-        decisions.correct(connection, local_bot.entry(ticket).id, "bug/mandel/arb/mem", "rita")
+    local_bot.decide(ticket, Correction("bug/mandel/arb/mem"))
     local_bot.run()
     assert (local_bot.site.labels(ticket), len(local_bot.site.comments(ticket))) == (LEAK, 1)
 
@@ -140,8 +142,10 @@ def test_the_ticket_is_read_again_just_before_each_write(bot, change, monkeypatc
 def test_a_field_that_the_reply_left_out_is_unknown_and_stops_the_write(local_bot, field):
     pending(local_bot)
     client = local_bot.runtime.tracker("main")
-    read = client.read
-    client.read = lambda ticket_id: replace(read(ticket_id), **{field: None})
+    inspect = client.inspect
+    client.inspect = lambda id_: replace(
+        seen := inspect(id_), ticket=replace(seen.ticket, **{field: None})
+    )
     local_bot.run()
     assert local_bot.site.writes == 0
 
@@ -175,8 +179,8 @@ def test_a_new_ticket_goes_ahead_of_a_capped_backlog(local_bot):
 def test_a_pause_stops_even_a_write_that_is_being_prepared(bot, monkeypatch):
     ticket = pending(bot)
     client = bot.runtime.tracker("main")
-    history = client.history
-    monkeypatch.setattr(client, "history", lambda id_: bot.command("pause") and history(id_))
+    inspect = client.inspect
+    monkeypatch.setattr(client, "inspect", lambda id_: bot.command("pause") and inspect(id_))
     bot.run()
     assert bot.site.writes == 0
     assert "PAUSED" in bot.command("status")

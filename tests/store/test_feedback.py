@@ -1,5 +1,5 @@
-from bot.store.learning import lessons
-from bot.store.learning.lessons import Feedback, lessons_of
+from bot.store.learning import feedback
+from bot.store.learning.feedback import Feedback, lessons_of
 
 PROJECTS = [("main", "DEMO")]
 LEAK, STORAGE = "bug/mandel/arb/mem", "bug/mandel/arb/sto"
@@ -17,8 +17,8 @@ def lesson(*said):
 
 def judged(bot):
     with bot.runtime.database.connect() as connection:
-        whole = lessons.everything(connection, PROJECTS)
-        assert lessons.recent(connection, PROJECTS, limit=1)[0] in whole
+        whole = feedback.everything(connection, PROJECTS)
+        assert feedback.recent(connection, PROJECTS, limit=1)[0] in whole
     return {each.key: each.ignored_because for each in whole}
 
 

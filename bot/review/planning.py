@@ -1,0 +1,161 @@
+"""Keeps a ticket's outbox and its state equal to its plan. Nothing else adds or releases a write.
+
+It needs no tracker, so a decision shows its effect at once. Only the job sends anything, and it
+first plans again, from a fresh look.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from hashlib import blake2b
+from importlib.metadata import version
+from typing import cast
+
+from sqlalchemy import Connection, select, update
+
+from bot.config.projects import ProjectConfig
+from bot.config.settings import Config
+from bot.decisions import standing_of
+from bot.posting.plan import OVERRULED, Allowance, Facts, Plan, as_decided, plan, stricter
+from bot.store.clock import NOW
+from bot.store.database import Database
+from bot.store.project_keys import in_projects, places_of
+from bot.store.rows import Changes
+from bot.store.tables import ProjectRow, Stage, TicketRow, TicketState, VerdictRow, WriteRow
+from bot.store.work import decisions, ledger, outbox, polls, ticket_copies, verdicts
+from bot.verdict import Verdict
+from bot.writes import WriteKind, WriteState
+
+_PRESSING = (WriteState.PARKED, WriteState.REVIEW, WriteState.SENDING, WriteState.QUEUED)
+_NOW = select(NOW)
+
+
+@dataclass(frozen=True, slots=True)
+class Planned:
+    writes: Sequence[WriteRow]
+    changes: Changes
+    """For the ticket's row."""
+    now: float
+
+    @property
+    def due_at(self) -> float | None:
+        """When a write can next go out, or be looked for."""
+        return min((row.due_at for row in self.writes if row.due_at is not None), default=None)
+
+
+def facts_of(
+    connection: Connection,
+    entry: TicketRow,
+    writes: Sequence[WriteRow],
+    verdict: Verdict | None = None,
+) -> Facts:
+    """The entry must have been looked at. Pass its verdict if it is at hand."""
+    if verdict is None and (stored := verdicts.of_ticket(connection, entry)):
+        verdict = verdicts.verdict_of(stored)
+    return Facts(
+        ticket_copies.ticket_of(entry),
+        verdict,
+        ticket_copies.observation_of(entry),
+        standing_of(decisions.of_ticket(connection, entry.id), entry.edition),
+        outbox.posted(writes),
+        cast(Allowance, entry.allowance),
+    )
+
+
+def follow_plan(
+    connection: Connection,
+    config: Config,
+    project: ProjectConfig,
+    entry: TicketRow,
+    verdict: Verdict | None = None,
+) -> Planned:
+    """Call it in a transaction that has the ticket's row locked."""
+    writes = outbox.of_ticket(connection, entry.id)
+    facts = facts_of(connection, entry, writes, verdict)
+    intended, now = plan(facts, project, config), connection.execute(_NOW).scalar_one()
+    writes = outbox.follow(connection, entry, writes, intended.intents, now)
+    changes: Changes = {
+        TicketRow.state: _state(facts, intended, outbox.current(writes)),
+        TicketRow.reason: intended.no_comment_because,
+        TicketRow.allowance: stricter(facts.allowance, project.mode),
+    }
+    if facts.verdict:
+        decided = as_decided(facts.verdict, facts.decisions)
+        changes = {**changes, **ticket_copies.listing_columns(entry, decided)}
+    return Planned(writes, changes, now)
+
+
+def replan(connection: Connection, config: Config, ticket: int) -> None:
+    """After a fact about the ticket has changed. Makes its job due if there is anything to send."""
+    entry = ledger.lock(connection, ticket)
+    project = config.project(entry.tracker, entry.project)
+    if project is None or entry.details is None:
+        return
+    planned = follow_plan(connection, config, project, entry)
+    changes = dict(planned.changes)
+    # A job that holds the row plans again before it lets go.
+    if entry.lease is None and planned.due_at is not None:
+        if entry.due_at is None:
+            changes[TicketRow.stage] = Stage.PUBLISH
+        changes[TicketRow.due_at] = min(planned.due_at, entry.due_at or planned.due_at)
+    ledger.change(connection, ticket, changes)
+
+
+def follow_config(database: Database, config: Config) -> None:
+    """At a start. What waits for a person is planned again if the config has changed."""
+    for project in config.projects:
+        settings = _settings_of(project, config)
+        with database.connect() as connection:
+            if polls.position(connection, project).settings == settings:
+                continue
+            stray = _with_stray_files(connection, project)
+            own = select(TicketRow.id).where(in_projects(places_of([project])))
+            waiting = connection.scalars(own.where(TicketRow.state == TicketState.REVIEW)).all()
+        for ticket in {*stray, *waiting}:
+            with database.transaction(is_repeatable=True) as connection:
+                ledger.lock(connection, ticket)
+                if ticket in stray:
+                    ticket_copies.erase_suggestions(connection, [ticket])
+                    ledger.request_look(connection, [ticket])
+                replan(connection, config, ticket)
+        with database.connect() as connection:
+            this = update(ProjectRow).where(polls.is_row_of(project))
+            connection.execute(this.values({ProjectRow.settings: settings}))
+
+
+def _settings_of(project: ProjectConfig, config: Config) -> str:
+    template = project.comment.template
+    settings = (
+        version("mandelbot"),
+        project.model_dump(mode="json", exclude={"labels": {"mute"}}),
+        sorted(project.labels.mute),
+        {name: each.readers_may_see_paths for name, each in config.repositories.items()},
+        template.stat().st_mtime if template and template.exists() else None,
+    )
+    return blake2b(ascii(settings).encode(), digest_size=8).hexdigest()
+
+
+def _with_stray_files(connection: Connection, project: ProjectConfig) -> set[int]:
+    """The tickets whose verdicts searched a repository that is no longer the project's."""
+    own = {*project.repositories, *(n for names in project.components.values() for n in names)}
+    searched = (
+        select(TicketRow.id, VerdictRow.repositories)
+        .join_from(TicketRow, VerdictRow, VerdictRow.id == TicketRow.verdict_id)
+        .where(in_projects(places_of([project])))
+    )
+    return {ticket for ticket, names in connection.execute(searched) if not own.issuperset(names)}
+
+
+def _state(facts: Facts, intended: Plan, writes: Sequence[WriteRow]) -> TicketState:
+    states = {row.state for row in writes}
+    is_overruled = any(r.kind == WriteKind.LABELS and r.reason == OVERRULED for r in writes)
+    ranked = (
+        *((TicketState(state), state in states) for state in _PRESSING),
+        (TicketState.REVIEW, intended.has_unseen_flags),
+        (TicketState.DRY_RUN, WriteState.DRY_RUN in states),
+        (TicketState.OVERRULED, is_overruled or facts.observation.is_revised),
+        (TicketState.UNDONE, facts.decisions.undo),
+        (TicketState.SENT, WriteState.SENT in states),
+        (TicketState.REJECTED, WriteState.REJECTED in states),
+        (TicketState.SKIPPED, facts.observation.exclusion),
+    )
+    return next((state for state, applies in ranked if applies), TicketState.DONE)
