@@ -25,7 +25,7 @@ from bot.review import deciding
 from bot.store import tables
 from bot.store.work import decisions, ledger, outbox
 from bot.writes import WriteKind
-from tests.standins import INSIDERS, start
+from tests.standins import start
 from tests.workers.kit import Installation
 from tests.workers.scripted import ScriptedAnalyst
 from workers.runner import run_once
@@ -81,8 +81,8 @@ class Service(RuleBasedStateMachine):
         self.stack.callback(self.bot.close)
         self.bot.analyst = Analyst()
         self.tickets, self.notes, self.private = [], {}, set()
-        self.removed, self.approved, self.comments = set(), set(), {}
-        self.serial, self.is_paused = count(), False
+        self.removed, self.approved = set(), set()
+        self.serial = count()
 
     def teardown(self):
         try:
@@ -120,7 +120,7 @@ class Service(RuleBasedStateMachine):
     def make_comment_private(self, which):
         record = self.site.records[self.ticket(which)]
         remark, note = self.notes[record.id]
-        next(r for r in record.remarks if r.id == remark).audience = self.site.private or INSIDERS
+        next(r for r in record.remarks if r.id == remark).audience = self.site.private
         record.updated = self.site.now()
         self.private.add(note)
 
