@@ -117,7 +117,7 @@ def train(
         raise click.UsageError(
             "--recipe, --repos, --teacher-labels and --stanza-models work only with --from-scratch."
         )
-    _require_libraries()
+    _require_libraries(is_from_scratch=bool(data))
     from training.cli import retraining
 
     if output is None:
@@ -133,13 +133,15 @@ def train(
         write_base(data, repos, output, recipe, teaching, stanza_models)
 
 
-def _require_libraries() -> None:
+def _require_libraries(is_from_scratch: bool) -> None:
     from bot.errors import MandelbotError
 
-    if not all(map(find_spec, ("gensim", "imblearn", "onnx", "torch"))):
+    if not all(map(find_spec, ("imblearn", "onnx", "torch"))):
         raise MandelbotError(
             "Training needs more libraries. Install them with `pip install '.[train]'` in a clone."
         )
+    if is_from_scratch and not find_spec("gensim"):
+        raise MandelbotError("--from-scratch needs gensim, which needs Python 3.13 or older.")
 
 
 def _prepare_output(output: Path) -> None:
