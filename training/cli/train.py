@@ -6,8 +6,9 @@ from pathlib import Path
 
 import click
 
-from bot.cli.options import config_option
+from bot.cli.options import column_option, config_option
 from bot.cli.service_options import past_moment
+from bot.exports import ColumnChoices
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
@@ -29,6 +30,7 @@ _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
     help="Also read past tickets from the trackers, back to 365d ago or to an ISO date.",
 )
 @click.option("--promote", is_flag=True, help="Go on to `mandelbot models promote`.")
+@column_option
 @config_option
 @click.option(
     "--model", type=_FOLDER, help="With --output, the bundle to start from.  [default: shipped]"
@@ -82,6 +84,7 @@ _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 def train(
     files: tuple[Path, ...],
     history: tuple[Path, ...],
+    columns: ColumnChoices,
     since: datetime | None,
     promote: bool,
     config_path: Path,
@@ -121,10 +124,12 @@ def train(
     from training.cli import retraining
 
     if output is None:
-        retraining.store_candidate(files, history, since, config_path, promote=promote)
+        retraining.store_candidate(
+            files, history, since, config_path, promote=promote, columns=columns
+        )
     elif data is None:
         _prepare_output(output)
-        retraining.write_bundle(files, history, model, output)
+        retraining.write_bundle(files, history, model, output, columns)
     else:
         from training.cli.from_scratch import Teaching, write_base
 
