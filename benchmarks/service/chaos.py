@@ -42,7 +42,13 @@ class Process:
     def kill(self) -> None:
         os.killpg(self.running.pid, signal.SIGKILL)
         self.running.wait()
-        self.running = self._start()
+        self.revive()
+
+    def revive(self) -> bool:
+        """Starts it again if it has ended, as a supervisor would."""
+        if has_ended := self.running.poll() is not None:
+            self.running = self._start()
+        return has_ended
 
     def stop(self) -> None:
         self.running.terminate()
@@ -67,11 +73,12 @@ def drive(
     its writes. Returns when nothing is left to do, or nothing has been done for minutes."""
     site, earlier, filed, happened = bot.site, len(bot.site.records), 0, 0
     pending: list[str] = []
+    ahead = min(_FILED_AHEAD, len(reports) // 3 + 1)  # A small run too has tickets still to come.
     writes, progressed = site.writes, time.monotonic()
     while time.monotonic() - progressed < _PATIENCE_SECONDS:
         pending = [ticket for ticket in pending if not site.labels(ticket)]
         labelled = filed - len(pending)
-        pending += [site.file(*report) for report in reports[filed : labelled + _FILED_AHEAD]]
+        pending += [site.file(*report) for report in reports[filed : labelled + ahead]]
         filed = labelled + len(pending)
         if site.writes != writes:
             writes, progressed = site.writes, time.monotonic()
@@ -111,7 +118,13 @@ def shake_cluster(
     mishaps = [worker.kill if n % 3 else chance.choice(schedulers).kill for n in range(kills)]
     mishaps += [lambda: redis.client().flushall(), redis.restart, postgresql.restart]
     chance.shuffle(mishaps)
-    drive(bot, reports, mishaps, lambda done: watch(done, spared.running.pid))
+
+    def supervise(done: int) -> None:
+        spared.revive()
+        worker.revive()
+        watch(done, spared.running.pid)
+
+    drive(bot, reports, mishaps, supervise)
     bot.configure()  # Our own connections may date from before the restart.
 
 
