@@ -33,6 +33,8 @@ def check_project(
             "the whiteboard is switched off, so nobody would see the labels: "
             'turn on usestatuswhiteboard, or set label_field = "keywords"',
         )
+    if parameters.get("use_see_also") in ("0", 0):
+        yield Finding("warning", "nobody would see a link to a duplicate: turn on use_see_also")
     if project.comment.audience == "insiders":
         yield ok(
             "only the insider group can read the comments. Bugzilla does not say whether the bot "

@@ -28,6 +28,9 @@ def check_tracker(tracker: JiraTracker, settings: JiraConfig, config: Config) ->
     yield from logging_in(tracker, settings)
     if (field := settings.severity_field) and field not in _field_ids(tracker):
         yield Finding("failed", f"Jira has no field {field}: correct `severity_field`")
+    if settings.duplicate_link not in (names := _link_types(tracker)):
+        fix = f"set `duplicate_link` to one of {', '.join(names)}" if names else "turn linking on"
+        yield Finding("warning", f"duplicates cannot be linked: {fix}")
     if settings.oauth and settings.oauth.token_file and config.broker:
         yield Finding(
             "warning",
@@ -38,6 +41,13 @@ def check_tracker(tracker: JiraTracker, settings: JiraConfig, config: Config) ->
 
 def _field_ids(tracker: JiraTracker) -> set[str]:
     return {field["id"] for field in tracker.client.get("field")}
+
+
+def _link_types(tracker: JiraTracker) -> list[str]:
+    try:
+        return [kind["name"] for kind in tracker.client.get("issueLinkType")["issueLinkTypes"]]
+    except TicketGoneError:  # linking is switched off
+        return []
 
 
 def check_project(
@@ -77,13 +87,15 @@ def _permissions(
     readers = project.comment.readers
     needed = ["BROWSE_PROJECTS", "EDIT_ISSUES", *(["ADD_COMMENTS"] if readers else [])]
     deleting = ["DELETE_OWN_COMMENTS", "DELETE_ALL_COMMENTS"]
-    asked = ",".join((*needed, *deleting))
+    asked = ",".join((*needed, *deleting, "LINK_ISSUES"))
     answer = tracker.client.get("mypermissions", projectKey=key, permissions=asked)["permissions"]
     granted = {name for name, permission in answer.items() if permission["havePermission"]}
     if missing := [name for name in needed if name not in granted]:
         yield blocks_writing(project, _grant(*missing))
     else:
         yield from _edit_screen(tracker, settings, project, key)
+    if "LINK_ISSUES" not in granted:
+        yield Finding("warning", f"{_grant('LINK_ISSUES')}, or it cannot link a duplicate")
     if readers and granted.isdisjoint(deleting):
         if has_customers or readers.kind != "public":
             why = "so that it can take back a comment that Jira shows to the wrong readers"

@@ -95,8 +95,8 @@ class Additions:
         return _both_ends(content.decode("utf-8-sig", errors="replace").strip())
 
 
-def marked_by(account: str, remarks: Iterable[Remark]) -> Remark | None:
-    return next((r for r in remarks if r.author == account and MARKER in r.text), None)
+def marked_by(account: str, remarks: Iterable[Remark]) -> list[Remark]:
+    return [remark for remark in remarks if remark.author == account and MARKER in remark.text]
 
 
 def belongs(item: Remark | Attachment, ticket: Ticket) -> bool:

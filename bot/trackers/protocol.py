@@ -8,8 +8,6 @@ from typing import Literal, Protocol
 from bot.comment import Audience, Comment
 from bot.ticket import Change, Ticket
 
-__all__ = ["Capabilities", "Change", "Field", "Inspection", "Login", "Tracker"]
-
 Field = Literal["component", "priority", "severity", "type", "assignee", "keywords"]
 
 
@@ -39,8 +37,10 @@ class Inspection:
     """The reporter's early public comments and text attachments, and the environment."""
     history: tuple[Change, ...] = ()
     """Oldest first."""
-    comment_id: str | None = None
-    """Of a comment that the bot's account wrote and that carries the marker."""
+    comment_ids: tuple[str, ...] = ()
+    """Of the comments that the bot's account wrote and that carry the marker, oldest first."""
+    was_comment_removed: bool = False
+    """The history shows that someone else deleted one. Only Jira records that."""
     is_comment_public: bool = False
     has_customers: bool = False
 
@@ -85,14 +85,6 @@ class Tracker(Protocol):
 
     def inspect(self, ticket_id: str) -> Inspection:
         """All that a decision to write depends on, as it is now, in few requests."""
-
-    def read_additions(self, ticket: Ticket) -> str: ...
-
-    def history(self, ticket_id: str) -> list[Change]: ...
-
-    def find_comment(self, ticket_id: str) -> str | None: ...
-
-    def set_component(self, ticket_id: str, name: str) -> None: ...
 
     def change_labels(self, ticket_id: str, add: Collection[str], remove: Collection[str]) -> None:
         """Idempotent, and leaves every other label as it is."""

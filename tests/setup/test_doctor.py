@@ -135,6 +135,19 @@ def test_a_field_that_is_to_be_written_has_to_be_on_the_edit_screen(site, doctor
     assert "`severity_field`" in doctor("failed", severity_field="customfield_1")
 
 
+def test_a_bugzilla_that_hides_see_also_is_warned_of(site, doctor):
+    site.uses_see_also = False
+    assert "use_see_also" in doctor("warning")
+
+
+@on("jira-cloud", "jira-dc")
+def test_what_keeps_jira_from_linking_duplicates_is_warned_of(site, doctor):
+    site.denied.add("LINK_ISSUES")
+    warnings = doctor("warning", duplicate_link="Twin")
+    assert "Link Issues" in warnings
+    assert "one of Duplicate, Relates" in warnings
+
+
 @on("jira-dc")
 def test_a_group_that_the_bot_is_not_in_fails(doctor):
     comment = 'comment = {audience = "group", audience_name = "board"}'

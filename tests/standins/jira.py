@@ -269,6 +269,8 @@ class _Jira(Site):
         if field == "severity":
             named = {"fieldId": SEVERITY} if self.deployment == "Cloud" else {}
             return [_item("Severity", old, new) | {"fieldtype": "custom"} | named]
+        if field == "comment":
+            return [_item("Comment", None, None) | {"from": old}]
         if field == "priority":
             return [_item(field, old or "Medium", new or "Medium")]
         if field in ("closed", "resolved"):
@@ -390,7 +392,7 @@ class _Jira(Site):
 
     def _delete_comment(self, _request, id_or_key, comment_id):
         self._own_comment(id_or_key, comment_id, "DELETE_OWN_COMMENTS")
-        self.delete_comment(self._find(id_or_key).id, comment_id)
+        self.delete_comment(self._find(id_or_key).id, comment_id, by="bot")
         return Reply(204)
 
 

@@ -204,9 +204,11 @@ class Site(Faults):
             remark = self._chosen(ticket_id, comment_id)
             remark.audience, remark.is_hidden = self.private, from_bot
 
-    def delete_comment(self, ticket_id, comment_id=None):
+    def delete_comment(self, ticket_id, comment_id=None, *, by="alice"):
         with self._lock:
-            self.records[ticket_id].remarks.remove(self._chosen(ticket_id, comment_id))
+            record, remark = self.records[ticket_id], self._chosen(ticket_id, comment_id)
+            record.remarks.remove(remark)
+            record.events.append(Event(by, record.updated, "comment", remark.text, None))
 
     def _chosen(self, ticket_id, comment_id):
         record = self.records[ticket_id]

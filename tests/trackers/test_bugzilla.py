@@ -167,7 +167,7 @@ def test_a_site_without_the_rewrite_is_reached_through_rest_cgi(site, tracker, t
     ticket_id, site.has_rewrite = site.file("Leak"), False
     assert detect(site.config(tmp_path)) == "bugzilla"
     comment_id = tracker.post_comment(ticket_id, Comment(MARKER))
-    assert tracker.inspect(ticket_id).comment_id == comment_id
+    assert tracker.inspect(ticket_id).comment_ids[0] == comment_id
 
 
 @on_standins
@@ -176,3 +176,12 @@ def test_a_key_that_stops_reaching_the_server_fails_the_next_login(site, tracker
     site.receives_keys = False
     with pytest.raises(LoginError, match="proxy"):
         tracker.log_in()
+
+
+@anywhere
+def test_an_edit_between_a_look_up_and_the_write_is_put_back(site, tracker):
+    ticket_id = site.file("Leak")
+    list(tracker.look_up([ticket_id]))
+    site.edit(ticket_id, add=["theirs"])
+    tracker.change_labels(ticket_id, ["leak"], [])
+    assert site.labels(ticket_id) == {"theirs", "leak"}

@@ -77,9 +77,9 @@ def test_history_tells_the_bots_labels_from_a_persons_correction(site, tracker):
 
 def test_a_comment_is_found_again_after_a_restart(site, tracker, tmp_path):
     ticket_id = site.file("Leak")
-    assert tracker.inspect(ticket_id).comment_id is None
+    assert tracker.inspect(ticket_id).comment_ids == ()
     comment_id = tracker.post_comment(ticket_id, COMMENT)
-    assert site.connect(tmp_path).inspect(ticket_id).comment_id == comment_id
+    assert site.connect(tmp_path).inspect(ticket_id).comment_ids[0] == comment_id
     assert [comment.text for comment in site.comments(ticket_id)] == [COMMENT.text]
 
 
@@ -152,4 +152,4 @@ def test_a_comment_is_deleted_where_the_tracker_says_that_it_can_be(site, tracke
     for _ in range(2):
         with nullcontext() if can_delete else pytest.raises(RefusedError, match="private"):
             tracker.delete_comment(ticket_id, comment_id)
-    assert tracker.inspect(ticket_id).comment_id == (None if can_delete else comment_id)
+    assert tracker.inspect(ticket_id).comment_ids == (() if can_delete else (comment_id,))

@@ -48,7 +48,7 @@ def test_a_lost_reply_leaves_one_comment_that_can_be_found(site, tracker):
     with pytest.raises(UnknownOutcomeError):
         tracker.post_comment(ticket_id, COMMENT)
     assert [comment.id for comment in site.comments(ticket_id)] == [
-        tracker.inspect(ticket_id).comment_id
+        tracker.inspect(ticket_id).comment_ids[0]
     ]
 
 
@@ -138,15 +138,15 @@ def test_a_write_that_is_applied_late_is_an_unknown_outcome_and_is_found_later(s
     site.fail_next("late-write", on="comment")
     with pytest.raises(UnknownOutcomeError):
         tracker.post_comment(ticket_id, COMMENT)
-    assert tracker.inspect(ticket_id).comment_id is None
+    assert tracker.inspect(ticket_id).comment_ids == ()
     site.apply_late_writes()
-    assert tracker.inspect(ticket_id).comment_id == site.comments(ticket_id)[0].id
+    assert tracker.inspect(ticket_id).comment_ids[0] == site.comments(ticket_id)[0].id
 
 
 def test_a_server_that_drops_kept_connections_fails_no_read_and_no_write(site, tracker):
     ticket_id, site.drops_kept_connections = site.file("Leak"), True
     tracker.change_labels(ticket_id, ["leak"], [])
-    assert tracker.post_comment(ticket_id, COMMENT) == tracker.inspect(ticket_id).comment_id
+    assert tracker.post_comment(ticket_id, COMMENT) == tracker.inspect(ticket_id).comment_ids[0]
 
 
 def test_a_failed_first_contact_is_not_remembered(site, tracker):
@@ -164,7 +164,7 @@ def test_an_expired_token_never_looks_like_an_empty_poll_or_a_missing_ticket(sit
         tracker.log_in,
         lambda: list(tracker.changed_since(site.project, since)),
         lambda: tracker.read(ticket_id),
-        lambda: tracker.inspect(ticket_id).comment_id,
+        lambda: tracker.inspect(ticket_id).comment_ids[0],
         lambda: tracker.change_labels(ticket_id, ["leak"], []),
         lambda: tracker.post_comment(ticket_id, COMMENT),
     ):

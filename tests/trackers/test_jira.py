@@ -62,7 +62,10 @@ def test_comments_and_history_are_read_to_their_last_page(site, tracker):
     for number in range(5):
         site.say(ticket_id, "Me too")
         site.edit(ticket_id, add=[f"label{number}"])
-    assert tracker.post_comment(ticket_id, Comment(MARKER)) == tracker.inspect(ticket_id).comment_id
+    assert (
+        tracker.post_comment(ticket_id, Comment(MARKER))
+        == tracker.inspect(ticket_id).comment_ids[0]
+    )
     assert tracker.inspect(ticket_id).history[-1].added == {"label4"}
 
 
@@ -233,3 +236,13 @@ def test_a_missing_scope_is_named_and_is_no_expired_token(site, tmp_path):
     site.use_scopes("read:jira-work", "read:jira-user")
     with pytest.raises(RefusedError, match="write:jira-work"):
         site.connect(tmp_path).change_labels(site.file("Leak"), ["leak"], [])
+
+
+@in_both
+def test_only_someone_elses_deletion_of_the_bots_comment_counts_as_its_removal(site, tracker):
+    ticket_id = site.file("Leak")
+    site.delete_comment(ticket_id, site.say(ticket_id, "Spam"))
+    tracker.delete_comment(ticket_id, tracker.post_comment(ticket_id, Comment(MARKER)))
+    assert not tracker.inspect(ticket_id).was_comment_removed
+    site.delete_comment(ticket_id, tracker.post_comment(ticket_id, Comment(MARKER)))
+    assert tracker.inspect(ticket_id).was_comment_removed

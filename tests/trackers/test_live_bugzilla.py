@@ -39,7 +39,7 @@ def test_an_outsider_neither_sees_restricted_bugs_nor_posts_privately(site, tmp_
     ticket_id = site.file("Leak")
     with pytest.raises(RefusedError, match="113"):
         tracker.post_comment(ticket_id, Comment(MARKER, audience=Audience("insiders")))
-    assert tracker.inspect(ticket_id).comment_id is None
+    assert tracker.inspect(ticket_id).comment_ids == ()
 
 
 def test_twenty_real_reports_are_triaged_once(site, tmp_path):

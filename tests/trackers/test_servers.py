@@ -92,14 +92,14 @@ def test_a_marker_that_a_person_quotes_is_not_the_bots_comment(site, tracker):
     ticket_id = site.file("Leak")
     site.say(ticket_id, f"What is {MARKER}?")
     tracker.post_comment(ticket_id, Comment("Written by hand, from the bot's account"))
-    assert tracker.inspect(ticket_id).comment_id is None
+    assert tracker.inspect(ticket_id).comment_ids == ()
 
 
 def test_a_limited_comment_reaches_only_its_audience_and_is_found_again(site, tracker):
     ticket_id = site.file("Leak")
     comment_id = tracker.post_comment(ticket_id, Comment(MARKER, audience=site.private))
     assert [comment.audience for comment in site.comments(ticket_id)] == [site.private]
-    assert tracker.inspect(ticket_id).comment_id == comment_id
+    assert tracker.inspect(ticket_id).comment_ids[0] == comment_id
 
 
 def test_an_overlong_comment_is_refused(site, tracker):

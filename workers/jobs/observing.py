@@ -75,7 +75,6 @@ def observe(
     """Names are compared without regard to case, as Bugzilla does."""
     inspection, before = look.inspection, ticket_copies.observation_of(entry)
     history = _History(inspection.history, account.casefold())
-    comment_ids = (inspection.comment_id,) if inspection.comment_id else ()
     tried = [row for row in writes if row.attempts]
     of_classes = _folded(look.project.labels.all_names())
     labelled = (row for row in tried if row.kind in (WriteKind.LABELS, WriteKind.TEAM_LABELS))
@@ -89,14 +88,15 @@ def observe(
         removed_labels=history.removed_by_people(outbox.labels_taken_off(writes)),
         is_revised=history.was_revised(of_classes),
         changed_fields=history.changed_fields(),
-        comment_ids=comment_ids,
-        is_comment_exposed=bool(comment_ids)
+        comment_ids=inspection.comment_ids,
+        is_comment_exposed=bool(inspection.comment_ids)
         and (
             before.is_comment_exposed
             or any(inspection.exposes(comment.audience) for comment in in_doubt if comment)
         ),
         can_delete_comments=client.capabilities.can_delete_comments,
         has_unrecorded_work=before.has_unrecorded_work
+        or inspection.was_comment_removed
         or (not has_labelled and bool(history.ever_added_by_bot() & of_classes)),
     )
 

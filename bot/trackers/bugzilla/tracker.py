@@ -2,6 +2,7 @@
 
 import base64
 import re
+import time
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -12,7 +13,7 @@ from typing import Any
 from bot.comment import Comment
 from bot.config.trackers import BugzillaConfig
 from bot.exports.bugzilla import type_from_severity
-from bot.ticket import Change, Ticket
+from bot.ticket import Ticket
 from bot.trackers.additions import Additions, Attachment, belongs, marked_by
 from bot.trackers.bugzilla import records, whiteboard
 from bot.trackers.bugzilla.client import BugzillaClient
@@ -22,6 +23,7 @@ from bot.trackers.protocol import Capabilities, Field, Inspection, Login
 
 PAGE_SIZE = 500
 _DESCRIPTIONS_AT_ONCE = 100
+_JUST_SEEN_SECONDS = 1.0
 _STOCK_FIELDS: frozenset[Field] = frozenset(
     {"component", "priority", "severity", "assignee", "keywords"}
 )
@@ -36,6 +38,7 @@ class BugzillaTracker:
         self._additions = Additions(self._download)
         self._products: dict[str, str] = {}
         self._owner: str | None = None
+        self._just_seen: dict[str, tuple[float, str | None]] = {}
 
     def log_in(self) -> Login:
         self._owner = self._key_owner(self._owner or self._config.login)
@@ -127,6 +130,8 @@ class BugzillaTracker:
 
     def look_up(self, ticket_ids: Collection[str]) -> Iterator[Ticket]:
         found = self.client.get("bug", id=list(ticket_ids), include_fields=BUG_FIELDS)
+        now = time.monotonic()
+        self._just_seen = {str(bug["id"]): (now, bug.get("whiteboard")) for bug in found["bugs"]}
         return map(self._ticket, found["bugs"])
 
     def read(self, ticket_id: str) -> Ticket:
@@ -141,8 +146,8 @@ class BugzillaTracker:
             replace(ticket, changes=None),
             self._additions.text(ticket, remarks, self._attachments(ticket, bug["comments"])),
             ticket.changes or (),
-            comment_id=ours.id if ours else None,
-            is_comment_public=bool(ours and ours.is_public),
+            comment_ids=tuple(remark.id for remark in ours),
+            is_comment_public=any(remark.is_public for remark in ours),
         )
 
     def _bug_with(self, ticket_id: str, *parts: str) -> dict[str, Any]:
@@ -179,18 +184,6 @@ class BugzillaTracker:
             raise RefusedError("it has been deleted or made private")
         return base64.b64decode(file["data"])
 
-    def read_additions(self, ticket: Ticket) -> str:
-        return self.inspect(ticket.id).additions
-
-    def history(self, ticket_id: str) -> list[Change]:
-        return list(self.inspect(ticket_id).history)
-
-    def find_comment(self, ticket_id: str) -> str | None:
-        return self.inspect(ticket_id).comment_id
-
-    def set_component(self, ticket_id: str, name: str) -> None:
-        self.set_field(ticket_id, "component", name)
-
     def change_labels(self, ticket_id: str, add: Collection[str], remove: Collection[str]) -> None:
         if self._config.label_field == "keywords":
             self._change_keywords(ticket_id, add, remove)
@@ -205,7 +198,7 @@ class BugzillaTracker:
         self._update(bug_id, keywords=verbs)
 
     def _change_tags(self, bug_id: str, edit: whiteboard.TagEdit) -> None:
-        current = base = self._bug(bug_id, ["id", "whiteboard"]).get("whiteboard")
+        current = base = self._whiteboard(bug_id)
         if current is None or base is None:
             raise RefusedError('Bugzilla shows no whiteboard: set label_field = "keywords"')
         if edit.apply(current) == current:
@@ -213,6 +206,13 @@ class BugzillaTracker:
             if lost := whiteboard.overwritten(revisions, self._account(), edit):
                 base, edit = lost.after, edit.joined_with(lost.before, lost.after)
         whiteboard.rewrite(current, base, edit, partial(self._write_whiteboard, bug_id))
+
+    def _whiteboard(self, bug_id: str) -> str | None:
+        """A job looks the bug up just before each write, which spares reading it again."""
+        seen_at, text = self._just_seen.pop(bug_id, (0, None))
+        if text is None or time.monotonic() - seen_at > _JUST_SEEN_SECONDS:
+            text = self._bug(bug_id, ["id", "whiteboard"]).get("whiteboard")
+        return text
 
     def _write_whiteboard(self, bug_id: str, text: str) -> str:
         change = self._update(bug_id, whiteboard=text).get("whiteboard")

@@ -96,21 +96,9 @@ class FolderTracker:
         return Inspection(
             self._with_result(entry.ticket, result),
             history=tuple(result.history),
-            comment_id=self._path(entry.ticket).name if result.comment else None,
+            comment_ids=(self._path(entry.ticket).name,) if result.comment else (),
             is_comment_public=bool(result.comment),
         )
-
-    def read_additions(self, ticket: Ticket) -> str:
-        return self.inspect(ticket.id).additions
-
-    def history(self, ticket_id: str) -> list[Change]:
-        return list(self.inspect(ticket_id).history)
-
-    def find_comment(self, ticket_id: str) -> str | None:
-        return self.inspect(ticket_id).comment_id
-
-    def set_component(self, ticket_id: str, name: str) -> None:
-        self.set_field(ticket_id, "component", name)
 
     def change_labels(self, ticket_id: str, add: Collection[str], remove: Collection[str]) -> None:
         with self._editing(ticket_id) as result:

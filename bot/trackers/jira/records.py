@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
+from bot.comment import MARKER
 from bot.exports.fields import Fields, encodable
 from bot.exports.jira import ticket_from_jira
 from bot.text.adf import adf_to_text
@@ -81,6 +82,16 @@ def changes(histories: Iterable[dict[str, Any]], severity_field: str | None) -> 
                 old, new = (_values(field, item, side) for side in ("from", "to"))
                 found.append(Change(field, who, time, new - old, old - new, by_app))
     return tuple(sorted((c for c in found if c.added or c.removed), key=lambda c: c.time))
+
+
+def tells_of_removal(histories: Iterable[dict[str, Any]], account: str) -> bool:
+    """The entry for a deleted comment holds its text."""
+    return any(
+        item["field"] == "Comment" and MARKER in f"{item.get('from')} {item.get('fromString')}"
+        for entry in histories
+        if account_of(entry.get("author")) != account
+        for item in entry["items"]
+    )
 
 
 # A move is read from the key: the "project" item gives the projects' names, not their keys.

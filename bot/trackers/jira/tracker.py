@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 from bot.comment import MARKER, Audience, Comment
 from bot.config.trackers import JiraConfig
-from bot.ticket import Change, Ticket
+from bot.ticket import Ticket
 from bot.trackers.additions import Additions, Attachment, Remark, marked_by
 from bot.trackers.errors import ExposedError, RefusedError, TicketGoneError, TrackerError
 from bot.trackers.jira import markup, records
@@ -68,7 +68,7 @@ class JiraTracker:
     ) -> Iterator[Ticket]:
         for issue in self._search(project, since, self._described, after, "changelog"):
             try:
-                changes = self._changes(issue)
+                changes = records.changes(self._histories(issue), self._config.severity_field)
             except TicketGoneError:  # hidden since the search
                 continue
             yield replace(self._ticket(issue), changes=changes)
@@ -103,13 +103,15 @@ class JiraTracker:
         ticket, has_customers = self._ticket(issue), records.may_have_customers(fields["project"])
         remarks = self._remarks(issue, has_customers)
         files = map(records.attachment, fields.get("attachment") or ())
-        ours = marked_by(self._account or self.log_in().account, remarks)
+        account, histories = self._account or self.log_in().account, self._histories(issue)
+        ours = marked_by(account, remarks)
         return Inspection(
             ticket,
             self._additions.text(ticket, remarks, files, environment),
-            self._changes(issue),
-            comment_id=ours.id if ours else None,
-            is_comment_public=bool(ours and ours.is_public),
+            records.changes(histories, self._config.severity_field),
+            comment_ids=tuple(remark.id for remark in ours),
+            is_comment_public=any(remark.is_public for remark in ours),
+            was_comment_removed=records.tells_of_removal(histories, account),
             has_customers=has_customers,
         )
 
@@ -126,14 +128,14 @@ class JiraTracker:
             comments = self.client.pages(path, "comments", expand="properties")
         return [records.remark(comment, has_customers) for comment in comments]
 
-    def _changes(self, issue: dict[str, Any]) -> tuple[Change, ...]:
+    def _histories(self, issue: dict[str, Any]) -> list[dict[str, Any]]:
         histories = _if_whole(issue.get("changelog"), "histories")
         if histories is None and self.client.is_cloud:
             histories = self.client.pages(f"{_issue(issue['id'])}/changelog", "values")
         elif histories is None:
             whole = self.client.get(_issue(issue["id"]), fields="labels", expand="changelog")
             histories = whole["changelog"]["histories"]
-        return records.changes(histories, self._config.severity_field)
+        return list(histories)
 
     def download(self, attachment: Attachment) -> bytes:
         # Built here and not taken from the reply, so that it is on the configured server.
@@ -142,18 +144,6 @@ class JiraTracker:
         else:
             path = f"secure/attachment/{attachment.id}/{quote(attachment.name, safe='')}"
         return self.client.download(path)
-
-    def read_additions(self, ticket: Ticket) -> str:
-        return self.inspect(ticket.id).additions
-
-    def history(self, ticket_id: str) -> list[Change]:
-        return list(self.inspect(ticket_id).history)
-
-    def find_comment(self, ticket_id: str) -> str | None:
-        return self.inspect(ticket_id).comment_id
-
-    def set_component(self, ticket_id: str, name: str) -> None:
-        self.set_field(ticket_id, "component", name)
 
     def change_labels(self, ticket_id: str, add: Collection[str], remove: Collection[str]) -> None:
         verbs = [{"remove": name} for name in sorted(remove)] + [

@@ -31,6 +31,20 @@ def test_an_unknown_outcome_settles_first_and_leaves_one_comment(bot, fault):
     assert_triaged_once(bot, ticket)
 
 
+def test_a_comment_doubled_by_a_very_late_write_is_deleted_or_reported(bot):
+    bot.site.fail_next("late-write", on="comment")
+    ticket = bot.triaged()
+    bot.later(1000)
+    bot.site.apply_late_writes()
+    first, _ = bot.site.comments(ticket)
+    bot.later(60)
+    [deletion] = bot.rows(WriteRow, kind="deletion")
+    if bot.runtime.tracker("main").capabilities.can_delete_comments:
+        assert (deletion.state, bot.site.comments(ticket)) == ("sent", [first])
+    else:
+        assert (deletion.state, "appears twice" in deletion.reason) == ("parked", True)
+
+
 def test_a_write_whose_reply_was_lost_is_found_at_the_next_look(bot):
     bot.site.fail_next("lost-reply", on="comment")
     bot.site.fail_next("lost-reply", on="labels")
