@@ -1,27 +1,48 @@
-"""The words that raise a flag by themselves."""
+"""The words that raise a flag by themselves, whatever the network makes of the report."""
 
 import re
 
 from bot.verdict import FlagKind
 
-_VULNERABILITY = re.compile(
-    r"\b(?:cve-\d{4}|cwe-\d|vulnerab|exploit|attacker|malicious|zero[- ]day|0-?day\b"
-    r"|security (?:hole|flaw|bug|issue|risk|problem|advisory)|(?:xss|csrf|ssrf|xxe|rce)\b"
-    r"|cross[- ]site (?:scripting|request)|(?:sql|command|code|shell|ldap|header) injection"
-    r"|(?:remote|arbitrary) (?:code|command|file)|privilege escalation|escalate privileges"
+_VULNERABILITY = (
+    r"cve-\d{4}|cwe-\d|ghsa-\w{4}-|(?<!\b0 )vuln[eé]rab|attacker|malicious|zero[- ]day|0-?day\b"
+    r"|exploita|(?:an|the|this|working|public|remote|local|root) exploit|(?:be|being) exploited"
+    r"|security (?:hole|flaw|bug|issue|risk|problem|advisory)"
+    r"|(?:xss|csrf|ssrf|ssti|xxe|rce|sqli|uaf|idor|redos)\b"
+    r"|cross[- ]site (?:scripting|request)|clickjack|session (?:fixation|hijack)|open redirect"
+    r"|(?:sql|nosql|command|code|shell|ldap|header|template|html|script|xpath|crlf|csv|formula"
+    r"|prompt)[- ]injection|prototype pollution|request smuggling|zip[- ]slip|timing attack"
+    r"|(?:insecure|unsafe|untrusted) deseriali[sz]ation|insecure direct object"
+    r"|(?:remote|arbitrary) (?:code|command) exec|arbitrary (?:code|command|file)"
+    r"|(?:remote|local) file inclusion|man[- ]in[- ]the[- ]middle"
+    r"|privilege escalation|(?:escalate|elevate) privileges|(?:sandbox|container) escape"
     r"|(?:path|directory) traversal|(?:buffer|heap)[- ]over(?:flow|run|read)|use[- ]after[- ]free"
-    r"|double[- ]free|out[- ]of[- ]bounds (?:read|write)|denial[- ]of[- ]service|sandbox escape"
+    r"|double[- ]free|out[- ]of[- ]bounds (?:read|write)|denial[- ]of[- ]service"
     r"|(?:auth\w{0,12}|login|permission) bypass|bypass\w{0,3} (?:the )?(?:auth|login|permission)"
-    r"|without (?:authenticat|logging in)|information (?:disclosure|leak)|account takeover"
-    r"|(?:passwords?|credentials?|tokens?) (?:is |are )?(?:leak|exposed|in (?:plain|clear)))"
+    r"|without (?:authenticat|logging in)|unauthenticated (?:\w+ ){1,2}(?:can|could|may)\b"
+    r"|information (?:disclosure|leak)|account takeover"
+    r"|(?:passwords?|credentials?|tokens?) (?:is |are )?(?:leak|exposed|in (?:plain|clear))"
+    r"|sicherheitslücke|schwachstelle|faille de sécurité|уязвим"
+)
+_NOT = r"(?<!\bno )(?<!\bnot )(?<!\bany )(?<!without )(?<!prevent )(?<!avoid )"
+_DATA_LOSS = rf"(?=[dl]){_NOT}(?:data[- ]?(?:loss|corruption)|loss of data|los(?:t|es|ing) data)"
+_REGRESSION = (
+    r"(?:is|it's|like|be) a regression(?! test)|used to work|last (?:known )?good (?:build|version)"
+    r"|first bad (?:commit|build|version)|regression (?:from|since|introduced|caused)"
 )
 _TERMS: dict[FlagKind, re.Pattern[str]] = {
-    "vulnerability": _VULNERABILITY,
-    "data-loss": re.compile(r"\b(?:data ?(?:loss|corruption)|loss of data|los[ei]\w* data)"),
-    "regression": re.compile(r"\b(?:regression(?! test)|used to work|no longer works)"),
+    "vulnerability": re.compile(rf"\b(?:{_VULNERABILITY})\w*"),
+    "data-loss": re.compile(rf"\b{_DATA_LOSS}\b"),
+    "regression": re.compile(rf"\b(?<!not )(?<!if this )(?<!whether )(?:{_REGRESSION})"),
 }
+_UNSPACED_VULNERABILITY = ("漏洞", "脆弱性", "취약점")
 
 
 def find_terms(text: str) -> dict[FlagKind, str]:
+    """The first term of each kind, anywhere in the text."""
     lowered = " ".join(text.lower().split())
-    return {kind: found[0] for kind, terms in _TERMS.items() if (found := terms.search(lowered))}
+    found = {kind: at[0] for kind, terms in _TERMS.items() if (at := terms.search(lowered))}
+    for term in _UNSPACED_VULNERABILITY:
+        if term in lowered:
+            found.setdefault("vulnerability", term)
+    return found
