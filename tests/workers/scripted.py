@@ -1,11 +1,12 @@
 """An analyst whose verdicts a test can foresee. Run as a module, it is `mandelbot` with it."""
 
+import multiprocessing
 import os
 import signal
 import time
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+from bot.processes import in_parallel
 from bot.verdict import Classification, Flag, Suspect, Verdict
 from workers.runtime import Runtime
 
@@ -48,8 +49,10 @@ def _misbehave(order, detail):
     if order in ("HANG", "FREEZE"):
         time.sleep(600)
     if order == "FORK":
-        with ProcessPoolExecutor(1) as pool:
-            pool.submit(os.getpid).result()
+        assert not multiprocessing.current_process().daemon
+        for forks in (True, False):
+            with in_parallel(abs, [-1], 1, forks=forks) as results:
+                assert list(results) == [1]
     if order == "WAIT":  # Creates the file, and goes on when the test deletes it.
         Path(detail).touch()
         while Path(detail).exists():
