@@ -16,6 +16,7 @@ def make_ticket(summary="The pool grows", description="", reported_type=None, **
 
 def make_suspect(path="src/pool.py", probability=0.6, **fields):
     defaults = {"reasons": ("in the stack trace",), "revision": REVISION, "repository": "core"}
+    defaults["is_listed"] = True
     return Suspect(path, probability, probability=probability, **{**defaults, **fields})
 
 

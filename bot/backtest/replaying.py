@@ -11,7 +11,8 @@ from bot.display import progress
 from bot.errors import InputError
 from bot.locate import Locator
 from bot.locate.selection import is_code
-from bot.posting.proposal import listed_files, propose
+from bot.posting.news import find_news
+from bot.posting.proposal import propose
 from bot.posting.skip import skip_reason
 from bot.project_triage import Analyst
 from bot.replay.bm25 import bm25_ranking
@@ -151,7 +152,7 @@ class _Replayer:
     def _posted(self, ticket: Ticket, verdict: Verdict) -> tuple[Suspect, ...]:
         settings = self._project, self._analyst.config
         is_silent = propose(ticket, verdict, *settings).comment is None
-        return () if is_silent else tuple(listed_files(verdict.files, *settings))
+        return () if is_silent else tuple(find_news(ticket, verdict, *settings).files)
 
     def _locator(self, name: str) -> Locator:
         return self._analyst.codebases[name].locator

@@ -1,6 +1,7 @@
 """The `[[projects]]` tables."""
 
 import re
+from itertools import takewhile
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, NonNegativeFloat, model_validator
@@ -8,7 +9,7 @@ from pydantic import AfterValidator, Field, NonNegativeFloat, model_validator
 from bot.comment import Audience
 from bot.config.related import RelatedConfig
 from bot.config.section import ConfigPath, Section
-from bot.taxonomy import LABELS, NAMES
+from bot.taxonomy import LABELS, NAMES, lineage
 from bot.ticket import Ticket
 
 Mode = Literal["dry-run", "review", "auto"]
@@ -35,6 +36,8 @@ class LabelsConfig(Section):
     names: dict[LabelPath, LabelName] = Field(default_factory=dict)
     mute: frozenset[LabelPath] = frozenset()
     """A muted class, and every class below it, is never posted."""
+    omit: tuple[LabelPath, ...] = ()
+    """Labels that are left out, while those below them are still posted."""
     fallback: LabelName | None = None
 
     @model_validator(mode="after")
@@ -50,6 +53,10 @@ class LabelsConfig(Section):
     def path_of(self, name: str) -> str | None:
         return next((p for p in LABELS if self.name_of(p).casefold() == name.casefold()), None)
 
+    def unmuted(self, label: str | None) -> list[str]:
+        """The label's lineage, down to the first class that is muted."""
+        return list(takewhile(lambda path: path not in self.mute, lineage(label) if label else ()))
+
     def all_names(self) -> list[str]:
         return [*map(self.name_of, LABELS), *([self.fallback] if self.fallback else [])]
 
@@ -57,10 +64,12 @@ class LabelsConfig(Section):
 class CommentConfig(Section):
     audience: Literal["none", "public", "insiders", "role", "group"] = "public"
     audience_name: str | None = None
-    files: int = Field(default=5, ge=0, le=20)
+    files: int = Field(default=3, ge=0, le=20)
     template: ConfigPath | None = None
     when_obvious: bool = False
     when_reporter_is_assignee: bool = False
+    ask_for_missing: bool = False
+    name_commit_author: bool = False
 
     @model_validator(mode="after")
     def _names_its_audience(self) -> Self:

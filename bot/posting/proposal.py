@@ -1,28 +1,19 @@
-"""Verdict -> the writes that the bot intends. Decides, and never writes."""
+"""Verdict -> the writes that it calls for. It loads no model, since every look at a ticket asks."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import takewhile
-from pathlib import PurePosixPath
 
+from bot.classify.inputs import FiledAs
 from bot.comment import Comment
 from bot.config.projects import ProjectConfig
 from bot.config.settings import Config
-from bot.posting.class_descriptions import WORDINGS
+from bot.flags.terms import find_terms
+from bot.posting.news import News, find_news, is_confirmed, new_fields, type_as_filed
 from bot.posting.render import render_comment
-from bot.posting.sensitive import quotable, vulnerability_sign
-from bot.posting.suggestions import Suggestions, component_to_set, suggestions
-from bot.taxonomy import NONBUG, lineage
+from bot.taxonomy import NONBUG
 from bot.ticket import Ticket
-from bot.verdict import FieldGuess, Suspect, Verdict
+from bot.verdict import FieldGuess, Verdict
 
-_LIKELY_FILE = 0.15
-"""Unless the best file is this likely, the comment lists none."""
-_POSSIBLE_FILE = 0.05
-_SURE_FILE = 0.5
-"""A file this likely is worth a comment even when the class is not known."""
-_UNSURE = "the bot is unsure"
-_BUG_TYPES = frozenset({"bug", "defect"})
+_SAID_BY_TYPE = {FiledAs.BUG: "bug", FiledAs.REQUEST: NONBUG, FiledAs.CHORE: NONBUG}
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,89 +27,75 @@ class Proposal:
 
 
 def propose(ticket: Ticket, verdict: Verdict, project: ProjectConfig, config: Config) -> Proposal:
-    paths = _unmuted(verdict.label, project)
-    label = paths[-1] if paths else None
-    files = listed_files(verdict.files, project, config)
-    text = f"{ticket.report.summary}\n{ticket.report.description}"
-    suggested = suggestions(ticket, verdict, project, files)
-    silence = _reason_for_silence(ticket, text, label, files, suggested, project)
-    if silence == _UNSURE and verdict.classification.unread:
-        silence = f"the bot cannot judge it: {verdict.classification.unread}"
+    news, settings = find_news(ticket, verdict, project, config), project.comment
+    silence = _reason_for_silence(ticket, verdict, news, project)
+    labels = _labels(ticket, verdict, project)
     comment = None
-    if silence is None and project.comment.readers:
-        # The evidence explains the whole label, so it would give a muted class away.
-        evidence = verdict.classification.evidence if label == verdict.label else ()
+    if silence is None and settings.readers:
         comment = render_comment(
-            label,
-            quotable(evidence, text),
-            files,
-            suggested,
+            news,
             repositories=config.repositories,
-            audience=project.comment.readers,
-            template=project.comment.template,
+            audience=settings.readers,
+            template=settings.template,
+            has_labels=bool(labels),
         )
-    fallback = project.labels.fallback if verdict.label is None else None
-    component = component_to_set(ticket, verdict, project)
-    sign = vulnerability_sign(text)
-    return Proposal(
-        labels=(fallback,) if fallback else tuple(map(project.labels.name_of, paths)),
-        comment=comment,
-        no_comment_because=silence,
-        needs_approval_because=sign and f'"{sign}" reads like a vulnerability',
-        fields=(FieldGuess("component", component, 1, True),) if component else (),
+    fields = tuple(
+        guess
+        for guess in new_fields(ticket, verdict, project)
+        if project.related.writes(guess.field)
+        and (guess.field != "component" or ticket.components is not None)
+    )
+    return Proposal(labels, comment, silence, _reason_to_hold(ticket, verdict), fields)
+
+
+def _labels(ticket: Ticket, verdict: Verdict, project: ProjectConfig) -> tuple[str, ...]:
+    """One that repeats the type is not added. Nor is it taken off, which would be as noisy."""
+    labels = project.labels
+    if verdict.label is None:
+        return (labels.fallback,) if labels.fallback else ()
+    repeated = _SAID_BY_TYPE.get(type_as_filed(ticket, verdict, project))
+    present = {labels.path_of(name) for name in ticket.labels or ()}
+    return tuple(
+        labels.name_of(path)
+        for path in labels.unmuted(verdict.label)
+        if path not in labels.omit and (path != repeated or path in present)
     )
 
 
-def _unmuted(label: str | None, project: ProjectConfig) -> list[str]:
-    paths = lineage(label) if label else ()
-    return list(takewhile(lambda path: path not in project.labels.mute, paths))
-
-
-def listed_files(files: Sequence[Suspect], project: ProjectConfig, config: Config) -> list[Suspect]:
-    open_to_readers = {name for name, r in config.repositories.items() if r.readers_may_see_paths}
-    visible = [file for file in files if file.repository in open_to_readers]
-    if not any(_reaches(file, _LIKELY_FILE) for file in visible):
-        return []
-    return [file for file in visible if _reaches(file, _POSSIBLE_FILE)][: project.comment.files]
-
-
-def _reaches(file: Suspect, probability: float) -> bool:
-    # The classic rankers give no probability, only a similarity.
-    return file.score > 0 if file.probability is None else file.probability >= probability
+def _reason_to_hold(ticket: Ticket, verdict: Verdict) -> str | None:
+    """The terms are looked for again, since the text may have grown since the verdict."""
+    flag, report = verdict.flag("vulnerability"), ticket.report
+    sign = find_terms(f"{report.summary}\n{report.description}").get("vulnerability")
+    if sign := sign or (flag and flag.sign):
+        return f'"{sign}" reads like a vulnerability'
+    return "it reads like a vulnerability" if flag else None
 
 
 def _reason_for_silence(
-    ticket: Ticket,
-    text: str,
-    label: str | None,
-    files: Sequence[Suspect],
-    suggested: Suggestions,
-    project: ProjectConfig,
+    ticket: Ticket, verdict: Verdict, news: News, project: ProjectConfig
 ) -> str | None:
-    settings = project.comment
+    settings, classification = project.comment, verdict.classification
     if settings.readers is None:
         return "the project takes labels only"
-    if suggested.duplicates:  # news even to a reporter who has taken the ticket
+    if any(map(is_confirmed, news.files)):
         return None
-    if label is None and not any((file.probability or 0) >= _SURE_FILE for file in files):
-        return _UNSURE
+    if _is_chore(ticket, verdict, project) and not settings.when_obvious:
+        return "it is a chore"
+    if news.duplicates:  # news even to a reporter who has taken the ticket
+        return None
     taken = ticket.reporter is not None and ticket.reporter == ticket.assignee
     if taken and not settings.when_reporter_is_assignee:
         return "the reporter has taken the ticket"
-    new_files = any(PurePosixPath(file.path).name not in text for file in files)
-    if not (settings.when_obvious or new_files or _class_is_news(label, ticket, text)):
+    if news.is_worth_a_comment:
+        return None
+    if classification.unread:
+        return f"the bot cannot judge it: {classification.unread}"
+    if news.label or news.is_beside_named_file:
         return "it would only repeat the ticket"
-    return None
+    return "the bot is unsure"
 
 
-def _class_is_news(label: str | None, ticket: Ticket, text: str) -> bool:
-    filed_as = ticket.report.reported_type
-    filed_as_bug = not filed_as or filed_as.casefold() in _BUG_TYPES
-    if label is None:
-        return False
-    if label == NONBUG:
-        return filed_as_bug
-    if "bug/mandel" not in lineage(label):
-        return not filed_as_bug
-    lowered = text.lower()
-    return not any(words in lowered for words in WORDINGS[label].own_words)
+def _is_chore(ticket: Ticket, verdict: Verdict, project: ProjectConfig) -> bool:
+    if verdict.label == NONBUG and verdict.classification.nonbug_kind == "chore":
+        return True
+    return type_as_filed(ticket, verdict, project) == FiledAs.CHORE

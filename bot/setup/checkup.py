@@ -5,12 +5,11 @@ from contextlib import closing, suppress
 from importlib import import_module
 from types import ModuleType
 
-from bot.comment import Audience
 from bot.config.projects import ProjectConfig
 from bot.config.settings import Config
 from bot.config.trackers import TrackerConfig
 from bot.errors import MandelbotError
-from bot.posting.render import render_comment
+from bot.posting.render import check_template
 from bot.project_triage import Analyst
 from bot.report import Report
 from bot.setup.broker import check_broker
@@ -20,7 +19,6 @@ from bot.store.database import Database, DatabaseUnavailableError
 from bot.store.learning.unpacking import promoted_folder
 from bot.trackers import connect
 from bot.trackers.protocol import Tracker
-from bot.verdict import Suspect
 
 _MODES = {
     "dry-run": "nothing is written to the tracker",
@@ -85,15 +83,7 @@ def _comment(project: ProjectConfig, config: Config) -> Iterator[Finding]:
         shown = "show" if config.repositories[name].readers_may_see_paths else "never show"
         yield ok(f"comments {shown} paths from the repository {name}")
     if template := project.comment.template:
-        files = [Suspect("pool.c", 1.0, ("in the trace",), repository=name) for name in names]
-        render_comment(
-            "bug/mandel",
-            ["sometimes"],
-            files,
-            repositories=config.repositories,
-            audience=Audience(),
-            template=template,
-        )
+        check_template(template, config.repositories)
         yield ok(f"the template {template} works")
 
 

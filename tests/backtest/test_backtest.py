@@ -62,7 +62,7 @@ def test_each_kind_of_ending_is_counted_apart(backtest, repo):
     ):
         assert f" 1 {ending}" in said
     assert "Top 1 100.0% BM25 100.0%" in said
-    assert "Files posted where no code changed: 100% (1 of 1)" in said
+    assert "Files posted where no code changed: 0% (0 of 1)" in said
     assert "Agreement with the tracker's types: 100% (1 of 1)" in said
     assert CART in page
 

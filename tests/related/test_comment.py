@@ -46,4 +46,5 @@ def test_people_of_a_repository_whose_paths_are_hidden_are_hidden_too():
 def test_only_a_ticket_known_to_be_unsorted_gets_the_component(components, expected):
     verdict = replace(make_verdict(), component=ComponentGuess("UI", 0.95, is_news=True))
     ticket = make_ticket(components=components)
-    assert planned(verdict, ticket, set_component=True).component == expected
+    fields = planned(verdict, ticket, set_component=True).fields
+    assert [guess.value for guess in fields] == ([expected] if expected else [])

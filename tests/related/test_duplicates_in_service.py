@@ -79,7 +79,7 @@ def test_the_comment_names_the_original_and_says_that_it_is_fixed(bot):
     original = synced(bot)
     bot.site.edit(original, closed=True)
     comment = comment_on(bot, bot.triaged(*REPEAT))
-    assert f"may be a duplicate of {bot.site.key(original)} (already fixed)" in comment
+    assert f"Likely a duplicate of {bot.site.key(original)} (already fixed)" in comment
     assert bot.site.link(original) in comment
     assert ORIGINAL[0] not in comment
 

@@ -100,6 +100,7 @@ class Site(Faults):
         self.token = "Zk3stand1nT0kenQ8w7e6r5t4y3u2i1o0pAsDfGh"
         self.bot = self.account("bot")
         self.projects = {"DEMO", "OTHER", "Tools, old"}
+        self.usual_type = "Bug"
         self.page_cap = 10_000
         self.may_edit = self.sees_restricted = True
         self.requests, self.writes = [], 0
@@ -147,7 +148,8 @@ class Site(Faults):
         self._token_works = True
 
     def file(self, summary, description="", *, labels=(), created=None, **fields):
-        usual = {"project": self.project, "component": "Core", "reporter": "alice", "type": "Bug"}
+        usual = {"project": self.project, "component": "Core", "reporter": "alice"}
+        usual["type"] = self.usual_type
         unset = dict.fromkeys(("assignee", "version", "environment"))
         with self._lock:
             ticket_id, time = str(next(self._ticket_ids)), created or self.now()

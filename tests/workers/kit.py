@@ -37,6 +37,7 @@ _TIMES = {
 class Installation:
     def __init__(self, site, folder, database=None):
         self.site, self.folder, self.database_url = site, folder, database
+        site.usual_type = "Incident"  # No label repeats it, so every tracker gets the same labels.
         self.path = folder / "mandelbot.toml"
         self.analyst = ScriptedAnalyst()
         self.runtime = None

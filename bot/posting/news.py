@@ -1,0 +1,161 @@
+"""What a verdict says that its ticket does not, and that the comment's readers may be told."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
+
+from bot.classify.inputs import FiledAs, filed_as
+from bot.config.projects import ProjectConfig
+from bot.config.settings import Config
+from bot.posting.class_descriptions import NONBUG_WORDINGS, WORDINGS, Wording
+from bot.posting.sensitive import quotable
+from bot.taxonomy import NONBUG, lineage
+from bot.ticket import Ticket
+from bot.verdict import Culprit, Duplicate, FieldGuess, Missing, Person, Suspect, Verdict
+
+_MOST_DUPLICATES = 2
+_LIKELY_FUNCTION = 0.5
+_CHARACTERS_READ = 50_000
+_SHORTEST_COMMIT = 7
+
+
+@dataclass(frozen=True, slots=True)
+class News:
+    label: str | None = None
+    """After the project's mutes, whether or not it is news."""
+    wording: Wording | None = None
+    is_class_news: bool = False
+    advice: str = ""
+    evidence: Sequence[str] = ()
+    files: Sequence[Suspect] = ()
+    is_beside_named_file: bool = False
+    """A likely file is left out because the ticket points to it."""
+    duplicates: Sequence[Duplicate] = ()
+    related_fix: Duplicate | None = None
+    culprit: Culprit | None = None
+    missing: Sequence[Missing] = ()
+    fields: Sequence[FieldGuess] = ()
+    people: Sequence[Person] = ()
+
+    @property
+    def is_worth_a_comment(self) -> bool:
+        """Fields and people only join a comment that there is anyway."""
+        history = self.duplicates or self.related_fix or self.culprit
+        return bool(self.is_class_news or self.files or history or self.missing)
+
+
+def find_news(ticket: Ticket, verdict: Verdict, project: ProjectConfig, config: Config) -> News:
+    report, settings, wanted = ticket.report, project.comment, project.related.in_comment
+    whole_text = f"{report.summary}\n{report.description}"
+    text = whole_text[:_CHARACTERS_READ]
+    readable = {name for name, each in config.repositories.items() if each.readers_may_see_paths}
+    filed = type_as_filed(ticket, verdict, project)
+    is_fault = _is_taken_for_a_fault(verdict.label, filed)
+
+    likely = [
+        replace(file, is_in_report=file.is_in_report or _names(text, PurePosixPath(file.path).name))
+        for file in verdict.files
+        if file.is_listed and file.repository in readable and (is_fault or is_confirmed(file))
+    ]
+    files = [file for file in likely if settings.when_obvious or _is_news(file)][: settings.files]
+    earlier = [
+        each if each.fix_repository in readable else replace(each, fix_commit=None)
+        for each in verdict.duplicates
+        if "duplicates" in wanted and not _names(text, each.key)
+    ]
+    duplicates = [each for each in earlier if each.is_likely]
+    duplicates.sort(key=lambda each: not each.is_fixed_since_report)
+    fixes = (
+        each for each in earlier if each.is_related_fix and each.key not in (ticket.links or ())
+    )
+    incomplete = verdict.flag("incomplete") if settings.ask_for_missing and is_fault else None
+
+    label = next(reversed(project.labels.unmuted(verdict.label)), None)
+    wording = WORDINGS[label] if label else None
+    if label == NONBUG:
+        wording = NONBUG_WORDINGS[verdict.classification.nonbug_kind]
+    # The evidence explains the whole label, so it would give a muted class away.
+    quotes = settings.template and label == verdict.label
+    return News(
+        label=label,
+        wording=wording,
+        is_class_news=bool(label and (settings.when_obvious or _class_is_news(label, filed, text))),
+        advice=wording.advice_for(text) if wording else "",
+        evidence=quotable(verdict.classification.evidence, whole_text) if quotes else (),
+        files=files,
+        is_beside_named_file=any(file.is_in_report and file not in files for file in likely),
+        duplicates=duplicates[:_MOST_DUPLICATES],
+        related_fix=None if duplicates else next(fixes, None),
+        culprit=_culprit(verdict.culprit, text, readable, project) if is_fault else None,
+        missing=incomplete.missing if incomplete else (),
+        fields=[
+            guess
+            for guess in new_fields(ticket, verdict, project)
+            if ("component" if guess.field == "component" else "fields") in wanted
+        ],
+        # Who knows a hidden file is hidden too.
+        people=[
+            person
+            for person in verdict.people
+            if "people" in wanted and any(file.repository == person.repository for file in likely)
+        ],
+    )
+
+
+def new_fields(ticket: Ticket, verdict: Verdict, project: ProjectConfig) -> Iterator[FieldGuess]:
+    """A value stays once the ticket has it, so that writing it changes no approved comment."""
+    is_unsorted, guess = project.related.is_unsorted, verdict.component
+    if guess and guess.is_news and not is_unsorted((guess.name,)):  # noqa: SIM102
+        if is_unsorted(ticket.components) or ticket.components == (guess.name,):
+            yield FieldGuess("component", guess.name, guess.probability, is_news=True)
+    yield from (each for each in verdict.fields if each.is_news and each.field != "component")
+
+
+def type_as_filed(ticket: Ticket, verdict: Verdict, project: ProjectConfig) -> FiledAs:
+    """Unknown where the bot sets the type itself, or its own write would change the others."""
+    is_guessed = any(each.field == "type" and each.is_news for each in verdict.fields)
+    if is_guessed and project.related.writes("type"):
+        return FiledAs.UNKNOWN
+    return filed_as(ticket.report.reported_type)
+
+
+def is_confirmed(file: Suspect) -> bool:
+    """A person has marked it right. No ranker is certain."""
+    return file.probability == 1
+
+
+def chance_of_function(file: Suspect) -> float:
+    return (file.probability or 0) * (file.function_probability or 0)
+
+
+def _is_taken_for_a_fault(label: str | None, filed: FiledAs) -> bool:
+    return label != NONBUG if label else filed in (FiledAs.BUG, FiledAs.UNKNOWN)
+
+
+def _is_news(file: Suspect) -> bool:
+    if is_confirmed(file) or not file.is_in_report:
+        return True
+    return not file.is_function_in_report and chance_of_function(file) >= _LIKELY_FUNCTION
+
+
+def _class_is_news(label: str, filed: FiledAs, text: str) -> bool:
+    if label == NONBUG:
+        return filed == FiledAs.BUG
+    if "bug/mandel" in lineage(label):
+        return not WORDINGS[label].is_said_in(text)
+    return filed == FiledAs.REQUEST
+
+
+def _culprit(
+    culprit: Culprit | None, text: str, readable: set[str], project: ProjectConfig
+) -> Culprit | None:
+    if not culprit or not culprit.is_listed or culprit.repository not in readable:
+        return None
+    if culprit.commit[:_SHORTEST_COMMIT] in text:
+        return None
+    return culprit if project.comment.name_commit_author else replace(culprit, author="")
+
+
+def _names(text: str, name: str) -> bool:
+    return name in text and bool(re.search(rf"(?<![\w.-]){re.escape(name)}(?!\w|\.\d)", text))

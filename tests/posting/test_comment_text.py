@@ -1,0 +1,208 @@
+from dataclasses import replace
+
+import pytest
+
+from bot.comment import MARKER
+from bot.errors import ConfigError
+from bot.posting.class_descriptions import WORDINGS
+from bot.posting.render import check_template
+from bot.taxonomy import LABELS
+from bot.verdict import Culprit, Duplicate, FieldGuess, Flag
+from tests.factories import REVISION, make_config, make_suspect, make_ticket, make_verdict
+from tests.posting.kit import nonbug, planned, said
+
+FILED_AS_BUG = make_ticket("The server stops", reported_type="Bug")
+FIXED = Duplicate(
+    *("7", "DEMO-7", 0.9, True),
+    is_open=False,
+    resolution="Fixed",
+    fix_commit=REVISION,
+    fix_repository="core",
+    fixed_in="2.1",
+)
+CLOSE = replace(FIXED, is_likely=False, is_related_fix=True)
+CULPRIT = Culprit(REVISION, "Reuse sockets", "Ann Lee", 0.7, is_listed=True, repository="core")
+
+
+def only(*files, **parts):
+    return replace(make_verdict("bug", files), **parts)
+
+
+def in_ui(path="app.js", **fields):
+    return make_suspect(path, repository="ui", **fields)
+
+
+def test_a_usual_comment_says_what_where_how_sure_and_who_wrote_it_in_three_lines():
+    files = [make_suspect(probability=0.9, function="acquire", line=12)]
+    comment = planned(FILED_AS_BUG, make_verdict(files=files, evidence=["server stops"])).comment
+    link = f"https://code.example/{REVISION}/src/pool.py#L12"
+    assert comment.text.splitlines() == [
+        "Likely a memory leak: it grows with uptime. "
+        "Two heap snapshots, taken some time apart, would show what builds up.",
+        f"Very likely in src/pool.py:12, probably in `acquire`: in the stack trace. {link}",
+        "Mandelbot, a bot. If it is wrong, change its labels or correct it on its review page. "
+        + MARKER,
+    ]
+    assert comment.links == (link,)
+
+
+@pytest.mark.parametrize("label", [label for label in LABELS if "mandel" in label])
+def test_every_mandelbug_has_its_own_words(label):
+    assert WORDINGS[label].plain in said(FILED_AS_BUG, make_verdict(label))[0]
+
+
+@pytest.mark.parametrize("label", ["bug", "bug/bohr"])
+def test_a_bug_is_called_one_only_on_a_ticket_filed_as_a_request(label):
+    assert said(FILED_AS_BUG, make_verdict(label, [in_ui()])) == [
+        "Likely in app.js: in the stack trace."
+    ]
+    assert said(make_ticket(reported_type="Wish"), make_verdict(label, []))[0].startswith(
+        "Likely a bug"
+    )
+
+
+@pytest.mark.parametrize(
+    ("kind", "words"), [("request", "a request"), ("question", "a question"), (None, "not a fault")]
+)
+def test_a_nonbug_filed_as_a_bug_is_worded_by_its_kind(kind, words):
+    [line] = said(FILED_AS_BUG, nonbug(kind))
+    assert line.startswith(f"Likely {words}")
+
+
+def test_advice_that_the_ticket_has_followed_is_left_out():
+    race = make_verdict("bug/mandel/nam/tim", [])
+    assert "under load" in said(make_ticket("Hangs", "See the stack trace"), race)[0]
+    assert "under load" not in said(make_ticket("Hangs", "Here is a thread dump"), race)[0]
+
+
+def test_only_listed_files_are_named_up_to_the_limit():
+    files = [in_ui("a.js"), in_ui("b.js", is_listed=False), in_ui("c.js"), in_ui("d.js")]
+    assert said(verdict=only(*files), comment={"files": 2}) == [
+        "Likely in a.js: in the stack trace.",
+        "Likely also in c.js: in the stack trace.",
+    ]
+
+
+def test_a_file_that_the_ticket_points_to_is_left_out():
+    files = [in_ui("named.js", is_in_report=True), in_ui()]
+    assert said(verdict=only(*files)) == ["Likely also in app.js: in the stack trace."]
+    assert said(make_ticket("Crash in webapp.js"), only(in_ui()))
+
+
+def test_a_function_is_news_in_a_file_that_is_not():
+    file = in_ui(probability=0.9, is_in_report=True, function="draw", function_probability=0.7)
+    assert said(verdict=only(replace(file, line=3))) == [
+        f"Likely in `draw`, app.js:3 (at {REVISION[:10]})."
+    ]
+    assert not said(verdict=only(replace(file, is_function_in_report=True)))
+    assert not said(verdict=only(replace(file, probability=0.6)))
+
+
+def test_nothing_of_a_closed_repository_is_posted():
+    verdict = only(
+        make_suspect("secret/plan.py", repository="closed"),
+        duplicates=(replace(FIXED, fix_repository="closed"),),
+        culprit=replace(CULPRIT, repository="closed"),
+    )
+    assert said(verdict=verdict) == ["Likely a duplicate of DEMO-7 (fixed in 2.1)."]
+
+
+def test_files_of_several_repositories_say_which_they_are_in():
+    assert "in ui: app.js" in said(verdict=only(make_suspect(), in_ui()))[1]
+
+
+def test_a_path_cannot_start_a_line_of_its_own():
+    assert said(verdict=only(in_ui("a\nh1. b.py", reasons=()))) == ["Likely in a h1. b.py."]
+
+
+def test_a_duplicate_whose_fix_the_reporter_lacks_is_probably_fixed_already():
+    [line] = said(verdict=only(duplicates=(replace(FIXED, is_fixed_since_report=True),)))
+    assert line.startswith("Probably fixed already")
+    assert f"DEMO-7, fixed by commit {REVISION[:10]} in 2.1" in line
+
+
+def test_a_close_fix_is_named_unless_the_ticket_does():
+    verdict = only(duplicates=(CLOSE,))
+    assert said(verdict=verdict) == [
+        f"Possibly related: DEMO-7, fixed by commit {REVISION[:10]} in 2.1."
+    ]
+    assert said(make_ticket("Like DEMO-71"), verdict)
+    assert not said(make_ticket("Like DEMO-7."), verdict)
+    assert not said(make_ticket(links=frozenset({"DEMO-7"})), verdict)
+
+
+def test_the_culprit_is_named_when_listed_and_its_author_only_by_opt_in():
+    verdict = only(culprit=CULPRIT)
+    assert said(verdict=verdict) == [f'Likely broken by commit {REVISION[:10]}: "Reuse sockets".']
+    assert "Ann Lee" in said(verdict=verdict, comment={"name_commit_author": True})[0]
+    assert not said(verdict=only(culprit=replace(CULPRIT, is_listed=False)))
+    assert not said(make_ticket(f"Broken since {REVISION[:8]}"), verdict)
+
+
+def test_what_is_missing_is_asked_for_only_by_opt_in():
+    verdict = only(flags=(Flag("incomplete", ("steps", "version")), Flag("data-loss")))
+    assert not said(verdict=verdict)
+    assert said(verdict=verdict, comment={"ask_for_missing": True}) == [
+        "Thank you for the report. "
+        "Could you add the steps that lead to it and the version that you use?"
+    ]
+
+
+def test_learned_fields_join_a_comment_only_by_opt_in():
+    verdict = only(in_ui(), fields=(FieldGuess("priority", "Major", 0.9, is_news=True),))
+    assert len(said(verdict=verdict)) == 1
+    assert "priority Major" in said(verdict=verdict, related={"in_comment": ["fields"]})[1]
+
+
+@pytest.fixture
+def filled(tmp_path):
+    def fill(source, ticket=None, verdict=None, **project):
+        template = tmp_path / "comment.txt"
+        template.write_bytes(source if isinstance(source, bytes) else source.encode())
+        return planned(ticket, verdict, comment={"template": template}, **project).comment.text
+
+    return fill
+
+
+def test_a_teams_template_has_every_documented_name(filled, tmp_path):
+    source = (
+        "{{ label }}|{{ plain }}|{{ term }}|{{ advice }}|{{ evidence }}|{{ searched[0] }}"
+        "{% for f in files %}|{{ f.path, f.repository, f.reason, f.function, f.line }}"
+        "{{ f.probability, f.link }}{% endfor %}{% for d in duplicates %}"
+        "|{{ d.key, d.state, d.probability, d.link }}{% endfor %}|{{ component }}|{{ people }}"
+    )
+    text = filled(source, verdict=replace(make_verdict(evidence=["grows"]), duplicates=(FIXED,)))
+    for part in ("aging-related", "['grows']", f"core at {REVISION[:10]}", "already fixed"):
+        assert part in text
+    check_template(tmp_path / "comment.txt", make_config().repositories)
+
+
+def test_a_template_is_given_no_secret_address_or_link_to_quote(filled):
+    phrases = ["hunter2", "a@example.org", "http://x.example", "a1b2c3d4e5f6a7b8c9d0e1f2", "grows"]
+    ticket = make_ticket(description="password=" + " ".join(phrases))
+    text = filled("{{ evidence }}", ticket, make_verdict(evidence=phrases))
+    assert text == f"['grows']\n{MARKER}"
+
+
+def test_evidence_does_not_give_a_muted_class_away(filled):
+    verdict = make_verdict(evidence=["pool grows"])
+    text = filled("{{ evidence }}", verdict=verdict, labels={"mute": ["bug/mandel/arb"]})
+    assert "pool grows" not in text
+
+
+def test_users_text_is_not_evaluated(filled):
+    ticket, verdict = make_ticket("{{ 6 * 7 }}"), make_verdict(evidence=["{{ 6 * 7 }}"])
+    assert filled("{{ evidence[0] }}", ticket, verdict) == "{{ 6 * 7 }}\n" + MARKER
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        ("A".encode("utf-16"), "saved as UTF-8"),
+        ("{{ 1 / 0 }}", "by zero"),
+        ("{{ lable }}", r"comment\.txt.*lable"),
+    ],
+)
+def test_a_broken_template_is_named_with_its_fault(filled, source, cause):
+    with pytest.raises(ConfigError, match=cause):
+        filled(source)
