@@ -68,6 +68,8 @@ class Observation:
 
     exclusion: str | None = None
     """Why the ticket is to be left alone, such as "it is closed"."""
+    awaits_code: bool = False
+    """A repository could not be read, so the verdict lacks its files."""
     own_labels: tuple[str, ...] = ()
     """The labels on the ticket that the bot was the last to add."""
     removed_labels: frozenset[str] = frozenset()

@@ -2,12 +2,15 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Iterator
 
 from bot.display import progress
 from bot.errors import ConfigError, MandelbotError
 from bot.store.tables import Stage
+from bot.store.work import polls
 from workers.jobs.link_fixes import link_fixes
+from workers.jobs.notify import note_occasions, send_notifications
 from workers.jobs.poll import poll
 from workers.jobs.reconcile import reconcile
 from workers.jobs.retrain import retrain_if_due
@@ -25,7 +28,7 @@ def run_once(runtime: Runtime, stop: threading.Event) -> None:
     """One poll of each tracker, then all that is due. What is put off waits for the next run."""
     make_polls_due(runtime)
     for tracker in runtime.trackers:
-        poll(runtime, tracker)
+        _poll_when_free(runtime, tracker, stop)
     has_changes = False
     while not stop.is_set():  # A look before a write can call for a new analysis.
         if is_due := bool(sweep(runtime, Stage.ANALYSIS, 1)):
@@ -37,6 +40,8 @@ def run_once(runtime: Runtime, stop: threading.Event) -> None:
         stage = Stage.ANALYSIS if is_due else Stage.PUBLISH
         for ticket in progress(_due(runtime, stage, stop), "Analyzing" if is_due else "Posting"):
             reconcile(runtime, ticket, stage)
+    note_occasions(runtime)
+    send_notifications(runtime)
     if has_changes:  # Closing a ticket is one.
         link_fixes(runtime)
     retrain_if_due(runtime, stop)
@@ -67,6 +72,19 @@ def run(runtime: Runtime, stop: threading.Event, after_ticket: Callable[[], None
             polled.clear()
             outlasting(analyze_due, stop)
             polled.wait(TICK_SECONDS)
+
+
+def _poll_when_free(runtime: Runtime, tracker: str, stop: threading.Event) -> None:
+    """The lease of a run that was killed soon ends. A run that lives does the poll for both."""
+    deadline = time.monotonic() + polls.LEASE_SECONDS + 1
+    while not poll(runtime, tracker) and time.monotonic() < deadline:
+        with runtime.database.connect() as connection:
+            is_taken = polls.is_under_way(connection, tracker)
+        if not is_taken:
+            poll(runtime, tracker)
+            return
+        if stop.wait(TICK_SECONDS):
+            return
 
 
 def prepare(runtime: Runtime) -> None:

@@ -13,6 +13,7 @@ from apscheduler.schedulers.background import BackgroundScheduler
 
 from bot.errors import MandelbotError
 from bot.store.work import polls
+from workers.jobs.notify import note_occasions, send_notifications
 from workers.jobs.poll import poll
 from workers.runtime import Runtime
 
@@ -57,6 +58,8 @@ def scheduled(
             after_poll()
 
     every = [*((partial(poll_once, name), TICK_SECONDS) for name in runtime.trackers), *jobs]
+    if runtime.config.notifications:
+        every += [(partial(send_notifications, runtime), 1), (partial(note_occasions, runtime), 30)]
     scheduler = BackgroundScheduler(
         executors={"default": ThreadPoolExecutor(len(every))},
         job_defaults={"misfire_grace_time": None, "coalesce": True, "max_instances": 1},

@@ -4,10 +4,10 @@ from collections import Counter
 from textwrap import indent
 
 from bot.display import count, one_line
+from bot.health import judge
 from bot.redaction import redact
 from bot.review.describing import describe
-from bot.store.overview import activity, health
-from bot.store.overview.notices import notices
+from bot.store.overview import activity
 from bot.store.tables import TicketRow, WriteRow
 from bot.store.work import outbox, polls
 from bot.writes import WriteKind, WriteState
@@ -53,14 +53,14 @@ class Summary:
             sent = activity.sent_since(connection, runtime.trackers, self._began)
             skipped = activity.skipped_since(connection, runtime.trackers, self._began)
             was_dry = activity.last_write_was_dry(connection)
-            state = health.check(connection, runtime.config)
+            state = judge(connection, runtime.config)
         classes = ", ".join(f"{n} {label}" for label, n in self._labels.most_common())
         lines = [f"Analyzed {count(self._labels.total(), 'ticket')}{classes and ': '}{classes}."]
         lines += [f"Skipped {n}: {reason}." for reason, n in skipped.most_common()]
         lines += [
             one_line(f"{name}: {notice}")
             for name, tracker in state.trackers.items()
-            for notice in notices(tracker, state)
+            for notice in (*tracker.problems, *tracker.notices)
         ]
         if self._unstarted and not self._labels:
             names = ", ".join(self._unstarted)

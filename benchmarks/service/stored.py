@@ -7,7 +7,8 @@ from typing import Any
 
 from sqlalchemy import Connection, text
 
-from bot.store.overview import health, trends
+from bot import health
+from bot.store.overview import overrides, progress
 from bot.store.project_keys import in_projects
 from bot.store.tables import Stage, TicketRow, TicketState
 from bot.store.work import leases, ledger
@@ -56,9 +57,9 @@ def milliseconds(bot: Any, sizes: tuple[int, ...]) -> list[dict[str, float]]:
             leases.claim(connection, Stage.ANALYSIS, row_id, 3600)
 
         def status(connection: Connection) -> None:
-            health.check(connection, bot.runtime.config)
-            health.tickets_in(connection, TicketState.PARKED, 20, TicketRow.tracker == "main")
-            trends.overrides(connection, in_projects([("main", "DEMO")]))
+            health.judge(connection, bot.runtime.config)
+            progress.tickets_in(connection, TicketState.PARKED, 20, TicketRow.tracker == "main")
+            overrides.by_label(connection, in_projects([("main", "DEMO")]))
 
         figures.append({work.__name__: _best(bot, work) for work in (poll, claim, status)})
     return figures

@@ -69,10 +69,10 @@ def approve(
 
 
 def _awaiting(connection: "Connection", tracker: str) -> list[str]:
-    from bot.store.overview import health
+    from bot.store.overview import progress
     from bot.store.tables import TicketRow, TicketState
 
-    found = health.tickets_in(
+    found = progress.tickets_in(
         connection, TicketState.REVIEW, _WRITES_LISTED, TicketRow.tracker == tracker
     )
     rows = [row for row in found if row.write]

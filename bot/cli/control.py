@@ -1,6 +1,7 @@
 """Commands that steer the service. They change rows in the database; the service does the rest."""
 
-from datetime import datetime
+import sys
+from datetime import UTC, datetime
 from pathlib import Path
 
 import click
@@ -127,26 +128,49 @@ def undo(
 
 @click.command()
 @click.argument("action", type=click.Choice(["show", "release", "discard"]), default="show")
+@click.argument("name", metavar="[FLOOD]", required=False)
 @config_option
 @tracker_option
-def flood(action: str, config_path: Path, tracker: str | None) -> None:
-    """Show the tickets held as a flood, release them for triage, or discard them."""
-    from bot.store.overview import health
-    from bot.store.tables import TicketRow, TicketState
+@project_option
+def flood(
+    action: str, name: str | None, config_path: Path, tracker: str | None, project: str | None
+) -> None:
+    """List the tickets held as floods, release them for triage, or discard them.
+
+    FLOOD, from the list, stands for the very tickets that were listed. Without it, all are meant.
+    """
+    from bot.store.overview import progress
+    from bot.store.project_keys import places_of
+    from bot.store.tables import TicketState
     from bot.store.work import floods
 
-    with opened(config_path) as (config, database), database.transaction() as connection:
-        names = chosen_trackers(config, tracker)
-        if action == "show":
-            held = health.tickets_in(
-                connection, TicketState.HELD, _LISTED, TicketRow.tracker.in_(names)
+    with opened(config_path) as (config, database):
+        places = places_of(chosen_projects(config, tracker, project))
+        with database.connect() as connection:
+            held = (
+                [floods.named(connection, places, name)]
+                if name
+                else floods.held(connection, places)
             )
-            lines = (one_line(f"{row.key}  {row.summary or '(restricted)'}") for row in held)
-            click.echo("\n".join(lines) or "Nothing is held.")
+            for each in held:
+                began = datetime.fromtimestamp(each.began_at, UTC)
+                what = f"{count(each.tickets, 'ticket')} in {each.place[1]}"
+                click.echo(f"Flood {each.name}: {what}, from {began:%F %H:%M} UTC")
+                listed = 0 if action != "show" else each.tickets if name else _LISTED
+                for row in progress.tickets_in(connection, TicketState.HELD, listed, each.rows):
+                    click.echo(one_line(f"  {row.key}  {row.summary or '(restricted)'}"))
+                if 0 < listed < each.tickets:
+                    click.echo(f"  `mandelbot flood show {each.name}` lists them all.")
+        if not held:
+            click.echo("Nothing is held.")
+        if not held or action == "show":
             return
+        if name is None and sys.stdin.isatty():
+            click.confirm(f"{action.capitalize()} these?", abort=True, err=True)
         decide, done = (
             (floods.release, "Released") if action == "release" else (floods.discard, "Discarded")
         )
-        decided = count(sum(decide(connection, name) for name in names), "ticket")
-        recorded(connection, done.lower(), f"{decided} of a flood")
+        with database.transaction() as connection:
+            decided = count(sum(decide(connection, each) for each in held), "ticket")
+            recorded(connection, done.lower(), f"{decided} of a flood")
     click.echo(f"{done} {decided}.")

@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 
+from bot.config.notifications import ChannelConfig
 from bot.config.projects import ProjectConfig
 from bot.config.repositories import RepositoryConfig
 from bot.config.section import ConfigPath, Secret, Section
@@ -63,6 +64,7 @@ class Config(Section):
     web: WebConfig = WebConfig()
     trackers: dict[str, TrackerConfig] = Field(default_factory=dict)
     repositories: dict[str, RepositoryConfig] = Field(default_factory=dict)
+    notifications: dict[str, ChannelConfig] = Field(default_factory=dict)
     projects: tuple[ProjectConfig, ...] = ()
     _file: Path | None = None
 

@@ -60,6 +60,8 @@ def plan(facts: Facts, project: ProjectConfig, config: Config) -> Plan:
         return Plan(removals, exclusion or ("it was undone" if facts.decisions.undo else None))
     verdict = as_decided(facts.verdict, facts.decisions)
     proposal = propose(facts.ticket, verdict, project, config)
+    if facts.observation.awaits_code:
+        proposal = replace(proposal, comment=None, no_comment_because="its code cannot be read yet")
     judge = _Judge(facts, project, proposal)
     intents = (*map(judge.intent, _wanted(facts, project, proposal)), *removals)
     has_comment = any(intent.write.comment for intent in intents)

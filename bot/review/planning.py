@@ -41,6 +41,10 @@ class Planned:
         """When a write can next go out, or be looked for."""
         return min((row.due_at for row in self.writes if row.due_at is not None), default=None)
 
+    @property
+    def is_due(self) -> bool:
+        return self.due_at is not None and self.due_at <= self.now
+
 
 def facts_of(
     connection: Connection,

@@ -5,10 +5,12 @@ from contextlib import closing, suppress
 from importlib import import_module
 from types import ModuleType
 
+from bot.config.notifications import ChannelConfig
 from bot.config.projects import ProjectConfig
 from bot.config.settings import Config
 from bot.config.trackers import TrackerConfig
 from bot.errors import MandelbotError
+from bot.notifications import send, service_of
 from bot.posting.render import check_template
 from bot.project_triage import Analyst
 from bot.report import Report
@@ -27,7 +29,7 @@ _MODES = {
 }
 
 
-def check_up(config: Config) -> Iterator[tuple[str, Finding]]:
+def check_up(config: Config, *, notifies: bool = False) -> Iterator[tuple[str, Finding]]:
     """Each finding with its subject, as soon as it is known. One failure hides no other."""
     if not config.projects:
         yield "config", Finding("failed", "no project is watched: add a [[projects]] table")
@@ -47,6 +49,8 @@ def check_up(config: Config) -> Iterator[tuple[str, Finding]]:
     yield from _about("database", _database(config))
     if config.broker:
         yield from _about("broker", check_broker(config))
+    for name, channel in config.notifications.items():
+        yield from _about(f"notifications {name}", _channel(channel, config, notifies))
 
 
 def _about(subject: str, findings: Iterator[Finding]) -> Iterator[tuple[str, Finding]]:
@@ -94,6 +98,15 @@ def _model(config: Config) -> Iterator[Finding]:
     classifier = Analyst(config, promoted).classifier
     classifier.classify([Report("The server sometimes hangs after a few days of uptime")])
     yield ok(f"{classifier.checksum[:12]} runs with the text backend {config.text.backend}")
+
+
+def _channel(channel: ChannelConfig, config: Config, notifies: bool) -> Iterator[Finding]:
+    service = service_of(channel)[0].service_name
+    if not any(map(channel.covers, config.projects)):
+        yield Finding("warning", "it gets nothing until one of its `projects` leaves the dry run")
+    if notifies:
+        send(channel, "Mandelbot: a test", "`mandelbot doctor --notify` sent this.")
+    yield ok(f"{service}: " + ("a test was sent" if notifies else "--notify sends a test"))
 
 
 def _database(config: Config) -> Iterator[Finding]:

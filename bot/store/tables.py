@@ -203,6 +203,25 @@ class WriteRow(Row):
     finished_at: Mapped[float | None]
 
 
+class NotificationRow(Row):
+    __tablename__ = "notifications"
+    __table_args__ = (
+        Index("notifications_once", "channel", "event", "occasion", unique=True),
+        Index("notifications_tried", "channel", "tried_at"),
+        _partial_index("notifications_due", "channel", "due_at", where="due_at IS NOT NULL"),
+    )
+
+    id: Mapped[Key]
+    channel: Mapped[str]
+    event: Mapped[str]
+    occasion: Mapped[str]  # A ticket's row and its flag, or a day and a fault.
+    state: Mapped[str]
+    reason: Mapped[UserText | None]
+    due_at: Mapped[float | None]
+    tried_at: Mapped[float | None]
+    attempts: Mapped[int] = mapped_column(default=0)
+
+
 class SendRow(Row):
     __tablename__ = "sends"
 

@@ -3,8 +3,8 @@
 from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
+from bot.health import Health, judge
 from bot.store.database import DatabaseUnavailableError
-from bot.store.overview import health, vitals
 from bot.web.site import Site, SiteNeeded
 
 router = APIRouter(tags=["monitoring"])
@@ -26,7 +26,7 @@ def ready(site: SiteNeeded, response: Response) -> Probe:
     """The database answers, and every project has finished a poll."""
     if (whole := _check(site)) is None:
         return _answer(response, {"database"})
-    return _answer(response, set() if vitals.has_started(whole) else {"poll"})
+    return _answer(response, set() if whole.has_started else {"poll"})
 
 
 @router.get("/healthz", responses={503: {"model": Probe}})
@@ -34,14 +34,13 @@ def healthy(site: SiteNeeded, response: Response) -> Probe:
     """Polls, analyses and writes are being finished, on whichever machine."""
     if (whole := _check(site)) is None:
         return _answer(response, {"database"})
-    stalls = (vitals.stalled(tracker, whole, site.config) for tracker in whole.trackers.values())
-    return _answer(response, set().union(*stalls))
+    return _answer(response, set(whole.failing))
 
 
-def _check(site: Site) -> health.Health | None:
+def _check(site: Site) -> Health | None:
     try:
         with site.database.connect() as connection:
-            return health.check(connection, site.config)
+            return judge(connection, site.config)
     except DatabaseUnavailableError:
         return None
 

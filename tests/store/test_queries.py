@@ -65,5 +65,5 @@ def test_only_the_crowded_part_of_a_day_is_held(bot):
     rows = [{**shared, "ticket_id": str(time), "arrived_at": time} for time in times]
     with bot.runtime.database.connect() as connection:
         connection.execute(tables.TicketRow.__table__.insert(), rows)
-        floods.hold(connection, "main", 2, times[0], times[-1])
+        floods.hold(connection, ("main", "DEMO"), 2, times[0], times[-1])
     assert [row.arrived_at for row in bot.rows(tables.TicketRow, state="held")] == times[1:5]

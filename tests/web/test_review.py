@@ -61,7 +61,9 @@ def test_a_correction_needs_its_own_approval_and_counts_as_an_override(web):
     web.bot.run()
     assert web.bot.site.labels(ticket) == RACE
     assert len(web.bot.rows(tables.FeedbackRow, label=TIMING)) == 1
-    assert rita.json("/insights")["overrides"] == [{"label": MEMORY, "given": 1, "overridden": 1}]
+    assert rita.json("/insights")["overrides"] == [
+        {"label": MEMORY, "given": 1, "overridden": 1, "rejected": 0}
+    ]
 
 
 def test_in_a_dry_run_a_label_can_be_confirmed_and_nothing_can_be_posted(local_web):

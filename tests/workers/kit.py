@@ -29,6 +29,7 @@ _TIMES = {
     tables.TrackerRow: ("poll_due_at", "leased_until", "blocked_until", "capped_until"),
     tables.TicketRow: ("due_at", "finished_at"),
     tables.WriteRow: ("due_at", "finished_at"),
+    tables.NotificationRow: ("due_at", "tried_at"),
     tables.DecisionRow: ("made_at",),
     tables.SendRow: ("sent_at",),
 }

@@ -11,6 +11,7 @@ from bot.verdict import Classification, Flag, Suspect, Verdict
 from workers.runtime import Runtime
 
 _CLASSES = {"leak": "bug/mandel/arb/mem", "race": "bug/mandel/nam/tim", "vague": None}
+_FLAGS = {"remote code": "vulnerability", "cve-": "vulnerability", "data loss": "data-loss"}
 
 
 class ScriptedAnalyst:
@@ -27,7 +28,6 @@ class ScriptedAnalyst:
         _misbehave(ticket.report.summary, ticket.report.description)
         text = f"{ticket.report.summary} {ticket.report.description}".lower()
         word = next((word for word in _CLASSES if word in text), None)
-        sign = next((sign for sign in ("remote code", "cve-") if sign in text), None)
         label = _CLASSES.get(word, "bug/bohr")
         suspect = Suspect(
             "src/pool.py", 1.0, ("words match",), 0.9, repository="code", is_listed=True
@@ -35,7 +35,7 @@ class ScriptedAnalyst:
         return Verdict(
             Classification(label, {"bug": 0.9}, (word,) if word else ()),
             (suspect,) if label else (),
-            flags=(Flag("vulnerability", sign=sign),) if sign else (),
+            flags=tuple(Flag(kind, sign=sign) for sign, kind in _FLAGS.items() if sign in text),
         )
 
 

@@ -22,8 +22,12 @@ def hold_flood(
     if not arrivals or project.mode == "dry-run":
         return
     limit = config.trackers[project.tracker].flood_tickets
-    if held := floods.hold(connection, project.tracker, limit, min(arrivals), max(arrivals)):
-        log.warning("flood: %d tickets held for `mandelbot flood release` or `discard`", held)
+    if held := floods.hold(
+        connection, (project.tracker, project.name), limit, min(arrivals), max(arrivals)
+    ):
+        log.warning(
+            "%d tickets of %s are held as a flood: see `mandelbot flood`", held, project.name
+        )
 
 
 def admit_if_moved_in(runtime: Runtime, entry: TicketRow) -> None:

@@ -1,14 +1,15 @@
 """Tracker -> ledger."""
 
 import logging
-import time
+import threading
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from hashlib import blake2b
 
 from bot.config.projects import ProjectConfig
+from bot.errors import MandelbotError
 from bot.store import past_tickets
 from bot.store.rows import Changes
 from bot.store.snapshots import Snapshots
@@ -28,6 +29,7 @@ from workers.runtime import Runtime
 
 _GLANCE_OVERLAP = 1
 """A hastened poll looks back only this far. The next scheduled one covers the full overlap."""
+_CLOCK_JITTER = 60
 
 log = logging.getLogger(__name__)
 
@@ -35,10 +37,10 @@ log = logging.getLogger(__name__)
 def poll(runtime: Runtime, tracker: str) -> bool:
     """False if no poll is due, or another process is at it."""
     with runtime.database.connect() as connection:
-        held = polls.claim(connection, tracker, runtime.config.timing.lease_seconds)
+        held = polls.claim(connection, tracker)
     if held is None:
         return False
-    with logs.about(tracker=tracker), suppress(LeaseLostError):
+    with logs.about(tracker=tracker), suppress(LeaseLostError), _renewing(runtime, held):
         login = _log_in(runtime, held)
         runtime.has_failed |= login is None
         projects = runtime.config.projects_of(tracker)
@@ -49,13 +51,29 @@ def poll(runtime: Runtime, tracker: str) -> bool:
     return True
 
 
+@contextmanager
+def _renewing(runtime: Runtime, held: Claim) -> Iterator[None]:
+    """Every request has a deadline, so a poll that lives also ends."""
+    ended = threading.Event()
+
+    def renew() -> None:
+        while not ended.wait(polls.LEASE_SECONDS / 4):
+            with suppress(LeaseLostError, MandelbotError), runtime.database.connect() as connection:
+                polls.extend(connection, held)
+
+    threading.Thread(target=renew, daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()
+
+
 def _log_in(runtime: Runtime, held: Claim) -> Login | None:
     state: Changes
     try:
         client = runtime.tracker(held.tracker.name)
-        if held.tracker.refused_secret and held.tracker.refused_secret == runtime.secret_hash(
-            held.tracker.name
-        ):
+        refused = held.tracker.refused_secret
+        if refused and refused == runtime.secret_hash(held.tracker.name):
             # Trying again could lock the account.
             log.error(
                 "stopped: %s. Replace the secret, or run `mandelbot retry`", held.tracker.error
@@ -71,15 +89,14 @@ def _log_in(runtime: Runtime, held: Claim) -> Login | None:
         _report(runtime, held.tracker.name, error)
         login, state = None, {TrackerRow.error: reason_for(error)}
     with runtime.database.connect() as connection:
-        polls.extend(connection, held, runtime.config.timing.lease_seconds, state)
+        polls.extend(connection, held, state)
     return login
 
 
 def _audit(runtime: Runtime, held: Claim) -> None:
     with runtime.database.connect() as connection:
         rows, following = ledger.with_text(connection, held.tracker.audited_up_to)
-        lease = runtime.config.timing.lease_seconds
-        polls.extend(connection, held, lease, {TrackerRow.audited_up_to: following})
+        polls.extend(connection, held, {TrackerRow.audited_up_to: following})
     try:
         audit_stored(runtime, held.tracker.name, rows)
     except Exception as error:  # Their turn comes again.
@@ -143,15 +160,29 @@ class _Poll:
             # Kept even if the search fails, or tickets filed before the next try would be old.
             with self.runtime.database.transaction() as connection:
                 position = polls.start(connection, project, self._now)
-        started_at = position.started_at or self._now
-        times = {ProjectRow.glanced_at: self._now}
-        since = (position.glanced_at or started_at) - _GLANCE_OVERLAP
+        began = started_at = position.started_at or self._now
+        step = self._step_back(position)
+        cursor, glanced_at = (
+            (position.cursor or began) - step,
+            (position.glanced_at or began) - step,
+        )
+        if step and self._now < (position.glanced_at or began):  # Else it may be our own clock.
+            started_at = min(began, cursor)
+        since = glanced_at - _GLANCE_OVERLAP
         if self.held.is_scheduled:
-            since = (position.cursor or started_at) - self.runtime.config.timing.overlap_seconds
-            times[ProjectRow.cursor] = self._now
+            since, cursor = cursor - self.runtime.config.timing.overlap_seconds, self._now
         since = max(since, started_at)
+        times = {
+            ProjectRow.started_at: started_at,
+            ProjectRow.cursor: cursor,
+            ProjectRow.glanced_at: self._now,
+        }
         changed = list(self._search(project, since))
-        seen = [self._sighting(ticket, project, started_at, since) for ticket in changed]
+        # One filed in what is now the future was filed before the step, by the clock of then.
+        seen = [
+            self._sighting(ticket, project, began if self._is_ahead(ticket) else started_at, since)
+            for ticket in changed
+        ]
         edit_wait = 0 if self._is_new_on_sight else project.wait_minutes * 60
         with self.runtime.database.transaction() as connection:
             unknown = ledger.record(connection, project.tracker, project.name, seen, edit_wait)
@@ -161,9 +192,12 @@ class _Poll:
             if remembered := past_tickets.position(connection, project):
                 Snapshots(self.runtime.config, project).discard_before(remembered.purged)
             polls.advance(connection, project, times)
-            polls.extend(connection, self.held, self.runtime.config.timing.lease_seconds)
+            polls.extend(connection, self.held)
         if new := sum(sighting.arrived_at is not None for sighting in unknown):
             log.info("new in %s: %d", project.name, new)
+
+    def _is_ahead(self, ticket: Ticket) -> bool:
+        return (_filed_at(ticket) or 0) > self._now + _CLOCK_JITTER
 
     def _read_backlog(self, project: ProjectConfig, since: float) -> None:
         seen = [
@@ -174,19 +208,20 @@ class _Poll:
         with self.runtime.database.transaction() as connection:
             ledger.record_backlog(connection, project.tracker, project.name, seen)
             polls.end_backfill(connection, project, since)
-            polls.extend(connection, self.held, self.runtime.config.timing.lease_seconds)
+            polls.extend(connection, self.held)
         log.info("backfill of %s: %d open tickets", project.name, len(seen))
 
     def _search(self, project: ProjectConfig, since: float) -> Iterator[Ticket]:
-        """Keeps the lease alive through a long search."""
-        lease, renewed = self.runtime.config.timing.lease_seconds, time.monotonic()
         client = self.runtime.tracker(project.tracker)
-        for ticket in client.changed_since(project.name, datetime.fromtimestamp(since, UTC)):
-            if time.monotonic() - renewed > lease / 4:
-                with self.runtime.database.connect() as connection:
-                    polls.extend(connection, self.held, lease)
-                renewed = time.monotonic()
-            yield ticket
+        return client.changed_since(project.name, datetime.fromtimestamp(since, UTC))
+
+    def _step_back(self, position: ProjectRow) -> float:
+        """How far the tracker's clock has gone back since the last poll, by the database's."""
+        if position.glanced_at is None:
+            return 0
+        elapsed = max(self.held.now - (position.polled_at or self.held.now), 0)
+        step = position.glanced_at + elapsed - self._now
+        return step if step > _CLOCK_JITTER else 0
 
     @property
     def _is_new_on_sight(self) -> bool:

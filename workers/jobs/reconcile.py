@@ -11,6 +11,7 @@ from functools import partial
 from sqlalchemy import Connection
 
 from bot.decisions import Undo
+from bot.git.errors import RepositoryError
 from bot.posting.plan import is_on_ticket
 from bot.review.planning import Planned, follow_plan
 from bot.store import past_tickets
@@ -24,6 +25,7 @@ from bot.verdict import Verdict
 from bot.writes import Observation, WriteKind, WriteState
 from workers.jobs.arrivals import admit_if_moved_in
 from workers.jobs.attempts import attempt
+from workers.jobs.notify import note_urgent_flags
 from workers.jobs.observing import Departure, Look, look_at, observe
 from workers.jobs.sending import Sender, finish
 from workers.runtime import Runtime
@@ -75,7 +77,7 @@ def _let_go(runtime: Runtime, entry: TicketRow, departure: Departure) -> None:
     log.info("skipped: %s", departure.reason)
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Job:
     runtime: Runtime
     entry: TicketRow
@@ -84,6 +86,7 @@ class _Job:
     account: str
     writes: Sequence[WriteRow]
     stored: VerdictRow | None
+    failure: RepositoryError | None = None
 
     def run(self) -> None:
         runtime, entry = self.runtime, self.entry
@@ -100,11 +103,11 @@ class _Job:
         verdict = self._analyze() if is_wanted else self._rechecked(entry)
         with runtime.database.transaction(is_repeatable=True) as connection:
             entry, planned = self._record(connection, entry, verdict, is_new=is_wanted)
-            if planned.due_at is None or planned.due_at > planned.now:
+            if not (self.failure or planned.is_due):
                 finish(connection, entry, planned)
                 return
             ledger.change(connection, entry.id, planned.changes)
-        sender = Sender(runtime, entry, self.look, self.observation, is_fresh=not is_wanted)
+        sender = Sender(runtime, entry, self.look, self.observation, not is_wanted, self.failure)
         sender.send_due(planned)
 
     @property
@@ -172,7 +175,12 @@ class _Job:
         runtime, ticket, project = self.runtime, self.look.ticket, self.look.project
         runtime.follow_promotions()
         whole = with_additions(ticket, self.look.inspection.additions)
-        verdict = runtime.analyst.analyze(whole, project)
+        try:
+            verdict = runtime.analyst.analyze(whole, project)
+        except RepositoryError as error:  # The labels need no code. The comment waits for it.
+            self.failure, self.observation = error, replace(self.observation, awaits_code=True)
+            without_code = project.model_copy(update={"repositories": (), "components": {}})
+            verdict = runtime.analyst.analyze(whole, without_code)
         runtime.memory.remember(project, [ticket], verdict.files)
         log.info("analyzed: %s, %d files", verdict.label or "unsure", len(verdict.files))
         return runtime.memory.advise(ticket, verdict, project, runtime.tracker(self.entry.tracker))
@@ -221,8 +229,9 @@ class _Job:
                 verdicts.erase(connection, [entry.id])
             bundle = runtime.analyst.bundle
             changes[TicketRow.verdict_id] = verdicts.add(
-                connection, entry.id, verdict, bundle, self._repositories
+                connection, entry.id, verdict, bundle, [] if self.failure else self._repositories
             )
+            note_urgent_flags(connection, runtime.config, project, entry.id, verdict)
         elif verdict and entry.verdict_id:
             verdicts.revise(connection, entry.verdict_id, verdict)
         if entry.is_requested:
@@ -257,7 +266,7 @@ class _Job:
                 outbox.give_up_waiting(connection, row, claimed_at)
             elif write.kind == WriteKind.LABELS and write.names:
                 # Repeating it lets the tracker's client repair what the request overwrote.
-                outbox.let_settle(connection, row, 0)
+                outbox.let_settle(connection, row, 0, None)
             else:
                 comment_id = seen.comment_ids[0] if write.kind == WriteKind.COMMENT else None
                 outbox.end(connection, row, WriteState.SENT, {WriteRow.comment_id: comment_id})

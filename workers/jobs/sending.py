@@ -38,6 +38,8 @@ class Sender:
     observation: Observation
     is_fresh: bool
     """Nothing has taken any time since the look."""
+    failure: Exception | None = None
+    """Raised at the end, so that the ticket is tried again."""
 
     def send_due(self, planned: Planned) -> None:
         """The comment goes first: then the bot's labels on a ticket show that it has had its turn.
@@ -45,7 +47,6 @@ class Sender:
         That is what keeps a restored backup from repeating a comment that an admin has removed.
         """
         due = [row for row in planned.writes if (row.due_at or float("inf")) <= planned.now]
-        failure: Exception | None = None
         is_unchanged = True
         for row in sorted(due, key=lambda row: row.kind != WriteKind.COMMENT):
             try:
@@ -54,11 +55,11 @@ class Sender:
                 if not (is_unchanged and self._send(row)):
                     break
             except UnknownOutcomeError as error:
-                failure = error
+                self.failure = error
             except TrackerError as error:
-                failure = error
+                self.failure = error
                 break
-        self._conclude(failure, is_unchanged)
+        self._conclude(is_unchanged)
 
     @property
     def _client(self) -> Tracker:
@@ -99,7 +100,7 @@ class Sender:
                 if is_known:
                     outbox.queue_again(connection, row)
                 else:
-                    outbox.let_settle(connection, row, timing.settle_seconds)
+                    outbox.let_settle(connection, row, timing.settle_seconds, reason_for(error))
             if isinstance(error, TrackerError):
                 raise
             raise UnknownOutcomeError(reason_for(error)) from error
@@ -160,19 +161,19 @@ class Sender:
         with self.runtime.database.connect() as connection:
             outbox.end(connection, row, state, changes)
 
-    def _conclude(self, failure: Exception | None, is_unchanged: bool) -> None:
+    def _conclude(self, is_unchanged: bool) -> None:
         runtime, seen = self.runtime, ticket_copies.look_columns(self.look.ticket, self.observation)
         with runtime.database.transaction(is_repeatable=True) as connection:
             entry = leases.extend(connection, self.entry, runtime.config.timing.lease_seconds, seen)
             planned = follow_plan(connection, runtime.config, self.look.project, entry)
-            if failure:
+            if self.failure:
                 ledger.change(connection, entry.id, planned.changes)
             elif is_unchanged:
                 finish(connection, entry, planned)
             else:
                 leases.put_back(connection, entry, 0, {**planned.changes, **ledger.FOR_ANALYSIS})
-        if failure:
-            raise failure
+        if self.failure:
+            raise self.failure
 
 
 def _deciding(ticket: Ticket) -> tuple[object, ...]:

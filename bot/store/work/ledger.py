@@ -154,8 +154,8 @@ def request_look(connection: Connection, ids: Sequence[int]) -> None:
 
 
 def retry(connection: Connection, tracker: str, ticket: int | None = None) -> int:
-    """Queues what is parked or put off: all the tracker's, or one ticket, even if discarded."""
-    states = [TicketState.PARKED] if ticket is None else [TicketState.PARKED, TicketState.DISCARDED]
+    """Queues what is parked or put off: all the tracker's, or one ticket, even of a flood."""
+    states = [TicketState.PARKED, *([] if ticket is None else _ASLEEP)]
     chosen = [TicketRow.tracker == tracker, *([] if ticket is None else [TicketRow.id == ticket])]
     is_put_off = TicketRow.setback.is_not(None) & TicketRow.lease.is_(None)
     parked = update(WriteRow).where(WriteRow.tracker == tracker, WriteRow.state == "parked")
@@ -166,6 +166,7 @@ def retry(connection: Connection, tracker: str, ticket: int | None = None) -> in
     )
     unparked: Changes = {
         TicketRow.reason: None,
+        TicketRow.is_vetted: True,
         TicketRow.state: case(
             (TicketRow.arrived_at.is_(None), TicketState.OLD.value), else_=TicketState.WAITING.value
         ),

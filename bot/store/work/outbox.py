@@ -111,8 +111,9 @@ def announce(connection: Connection, row: WriteRow, seconds: float, removed: lis
     return bool(connection.execute(_ANNOUNCE, values).rowcount)
 
 
-def let_settle(connection: Connection, row: WriteRow, seconds: float) -> None:
-    connection.execute(_SETTLE, {"row": row.id, "seconds": seconds})
+def let_settle(connection: Connection, row: WriteRow, seconds: float, reason: str | None) -> None:
+    why = by_name({WriteRow.reason: reason})
+    connection.execute(_SETTLE, {"row": row.id, "seconds": seconds, **why})
 
 
 def queue_again(connection: Connection, row: WriteRow) -> None:
@@ -124,7 +125,7 @@ def queue_again(connection: Connection, row: WriteRow) -> None:
 def give_up_waiting(connection: Connection, row: WriteRow, looked_at: float) -> None:
     """For a request that a look has not found. Once it has had its time, it may be made again."""
     if row.due_at is not None and row.due_at <= looked_at:
-        queued = by_name({WriteRow.state: WriteState.QUEUED})
+        queued = by_name({WriteRow.state: WriteState.QUEUED, WriteRow.reason: None})
         connection.execute(_IN_DOUBT, {"row": row.id, **queued})
 
 

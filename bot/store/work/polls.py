@@ -4,16 +4,20 @@ from dataclasses import dataclass
 from secrets import token_hex
 from typing import cast
 
-from sqlalchemy import ColumnElement, Connection, Double, bindparam, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, select, update
 
 from bot.config.projects import ProjectConfig
 from bot.config.settings import Config
 from bot.store.clock import NOW
 from bot.store.database import insert_missing
 from bot.store.rows import NO_CHANGES, Changes, by_name, one_row
-from bot.store.tables import ProjectRow, TrackerRow
+from bot.store.tables import ProjectRow, SendRow, TicketRow, TrackerRow, WriteRow
 from bot.store.work.leases import LeaseLostError
+from bot.writes import WriteState
 
+LEASE_SECONDS = 20
+"""Short, so that a killed poll is soon taken over. A live one keeps renewing it."""
+_CLOCK_JITTER = 2
 _IS_SCHEDULED = TrackerRow.poll_due_at <= NOW
 _CLAIMABLE = (
     (TrackerRow.name == bindparam("tracker"))
@@ -21,12 +25,14 @@ _CLAIMABLE = (
     & (TrackerRow.leased_until <= NOW)
     & (TrackerRow.blocked_until <= NOW)
 )
-_IS_DUE = select(TrackerRow.name).where(_CLAIMABLE)
+_OUTLOOK = select(_CLAIMABLE, TrackerRow.lease, TrackerRow.leased_until, NOW).where(
+    TrackerRow.name == bindparam("tracker")
+)
 _ACCOUNT = select(TrackerRow.account).where(TrackerRow.name == bindparam("tracker"))
 _CLAIM = (
     update(TrackerRow)
     .where(_CLAIMABLE)
-    .values(leased_until=NOW + bindparam("seconds", type_=Double), is_hastened=False)
+    .values(leased_until=NOW + LEASE_SECONDS, is_hastened=False)
     .returning(TrackerRow, _IS_SCHEDULED.label("is_scheduled"))
 )
 
@@ -36,6 +42,7 @@ class Claim:
     tracker: TrackerRow
     is_scheduled: bool
     """Otherwise the poll was only hastened."""
+    now: float
 
 
 def register(connection: Connection, config: Config) -> None:
@@ -63,21 +70,26 @@ def request_backfill(connection: Connection, project: ProjectConfig, since: floa
     hasten(connection, project.tracker)
 
 
-def claim(connection: Connection, tracker: str, seconds: float) -> Claim | None:
+def claim(connection: Connection, tracker: str) -> Claim | None:
     # Asked several times a second: reading first leaves SQLite's write lock alone.
-    if not connection.scalar(_IS_DUE, {"tracker": tracker}):
+    is_due, lease, leased_until, now = connection.execute(_OUTLOOK, {"tracker": tracker}).one()
+    # A poll ends by setting `leased_until` to the present, which only a step back puts ahead.
+    step = leased_until - (LEASE_SECONDS if lease else 0) - now
+    if step > _CLOCK_JITTER:
+        _step_back(connection, tracker, leased_until, step)
+    elif not is_due:
         return None
-    values = {"tracker": tracker, "seconds": seconds, **by_name({TrackerRow.lease: token_hex(8)})}
+    values = {"tracker": tracker, **by_name({TrackerRow.lease: token_hex(8)})}
     row = connection.execute(_CLAIM, values).one_or_none()
-    return Claim(cast(TrackerRow, row), bool(row[-1])) if row else None
+    return Claim(cast(TrackerRow, row), bool(row[-1]), now) if row else None
 
 
-def extend(
-    connection: Connection, held: Claim, seconds: float, changes: Changes = NO_CHANGES
-) -> None:
+def extend(connection: Connection, held: Claim, changes: Changes = NO_CHANGES) -> None:
     ours = (TrackerRow.name == held.tracker.name) & (TrackerRow.lease == held.tracker.lease)
     renewal = (
-        update(TrackerRow).where(ours).values({TrackerRow.leased_until: NOW + seconds, **changes})
+        update(TrackerRow)
+        .where(ours)
+        .values({TrackerRow.leased_until: NOW + LEASE_SECONDS, **changes})
     )
     if not connection.execute(renewal).rowcount:
         raise LeaseLostError
@@ -85,7 +97,7 @@ def extend(
 
 def finish(connection: Connection, held: Claim, next_in: float | None) -> None:
     schedule: Changes = {} if next_in is None else {TrackerRow.poll_due_at: NOW + next_in}
-    extend(connection, held, 0, {TrackerRow.lease: None, **schedule})
+    extend(connection, held, {TrackerRow.lease: None, TrackerRow.leased_until: NOW, **schedule})
 
 
 def position(connection: Connection, project: ProjectConfig) -> ProjectRow:
@@ -120,6 +132,31 @@ def end_backfill(connection: Connection, project: ProjectConfig, since: float) -
 
 def fail(connection: Connection, project: ProjectConfig, error: str) -> None:
     connection.execute(update(ProjectRow).where(is_row_of(project)).values(error=error))
+
+
+def is_under_way(connection: Connection, tracker: str) -> bool:
+    _, lease, leased_until, now = connection.execute(_OUTLOOK, {"tracker": tracker}).one()
+    return lease is not None and leased_until > now
+
+
+def _step_back(connection: Connection, tracker: str, leased_until: float, step: float) -> None:
+    """The database's clock went back, so all that was scheduled by it moves back too.
+
+    A write in doubt stays: waiting longer is safe, and it may have been sent since the step.
+    """
+    row = TrackerRow
+    times = row.poll_due_at, row.leased_until, row.blocked_until, row.capped_until
+    first = update(row).where(row.name == tracker, row.leased_until == leased_until)
+    if not connection.execute(first.values({time: time - step for time in times})).rowcount:
+        return
+    queued = WriteRow.tracker == tracker, WriteRow.state == WriteState.QUEUED
+    for table, time, rows in (
+        (TicketRow, TicketRow.due_at, (TicketRow.tracker == tracker, TicketRow.due_at > NOW)),
+        (WriteRow, WriteRow.due_at, queued),
+        (SendRow, SendRow.sent_at, (SendRow.tracker == tracker,)),
+        (ProjectRow, ProjectRow.polled_at, (ProjectRow.tracker == tracker,)),
+    ):
+        connection.execute(update(table).where(*rows).values({time: time - step}))
 
 
 def is_row_of(project: ProjectConfig) -> ColumnElement[bool]:

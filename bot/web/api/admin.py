@@ -1,16 +1,16 @@
 """Health, parked work, models and the record of actions. An admin sees their own projects."""
 
-from dataclasses import replace
 from datetime import datetime
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, HTTPException, Query
 from sqlalchemy import select
 
+from bot import health
 from bot.display import count
 from bot.store.learning import bundles, feedback
-from bot.store.overview import health, vitals
-from bot.store.overview.notices import stoppages
+from bot.store.overview import progress
+from bot.store.project_keys import places_of
 from bot.store.tables import ActionRow, TicketRow, TicketState, VerdictRow
 from bot.store.users import activity_log
 from bot.store.work import floods, gates, ledger
@@ -40,9 +40,10 @@ class Tracker(Shape):
     """Of poll, analysis and publish."""
     is_login_refused: bool
     projects: list[Project]
-    problems: list[str] = []  # noqa: RUF012 (pydantic copies it)
-    """This and the next two span projects, so only an admin of all gets them."""
+    problems: list[str]
+    """Each with its cause and its fix."""
     analysis: Stage | None = None
+    """This and the next span projects, so only an admin of all gets them."""
     publish: Stage | None = None
 
 
@@ -92,15 +93,15 @@ Order = Literal["retry", "release", "discard"]
 def show_health(visit: Admin) -> Health:
     """Each tracker's state, and up to 100 parked tickets and writes."""
     with visit.database.connect() as connection:
-        whole = health.check(connection, visit.config)
-        parked = health.tickets_in(
+        whole = health.judge(connection, visit.config)
+        parked = progress.tickets_in(
             connection,
             TicketState.PARKED,
             _PARKED_SHOWN,
             TicketRow.tracker.in_(visit.config.trackers),
             visit.user.manages(),
         )
-    trackers = (_tracker(visit, tracker, whole) for tracker in whole.trackers.values())
+    trackers = (_tracker(visit, tracker) for tracker in whole.trackers.values())
     return Health(
         paused_by=whole.pause.paused_by if whole.pause else None,
         trackers=[tracker for tracker in trackers if tracker.projects],
@@ -155,10 +156,11 @@ def steer_tracker(visit: GlobalAdmin, tracker: str, order: Order) -> None:
             gates.retry_login(connection, tracker)
             queued = ledger.retry(connection, tracker)
             done, what = "retried", count(queued, "ticket")
-        elif order == "release":
-            done, what = "released", count(floods.release(connection, tracker), "held ticket")
         else:
-            done, what = "discarded", count(floods.discard(connection, tracker), "held ticket")
+            decide = floods.release if order == "release" else floods.discard
+            held = floods.held(connection, places_of(visit.config.projects_of(tracker)))
+            done = "released" if order == "release" else "discarded"
+            what = count(sum(decide(connection, flood) for flood in held), "held ticket")
         activity_log.record(connection, visit.user.name, done, f"{what} of {tracker}")
 
 
@@ -171,21 +173,24 @@ def roll_back(visit: GlobalAdmin) -> None:
         activity_log.record(connection, visit.user.name, "rolled back", f"to {name}")
 
 
-def _tracker(visit: Visit, tracker: health.TrackerHealth, whole: health.Health) -> Tracker:
+def _tracker(visit: Visit, tracker: health.TrackerHealth) -> Tracker:
     name = tracker.tracker.name
     modes = {project.name: project.mode for project in visit.config.projects_of(name)}
     own = [p for p in tracker.projects if (name, p.name) in visit.user.administers]
-    spanning = {
-        "problems": list(stoppages(tracker, replace(whole, pause=None))),
-        "analysis": tracker.tickets,
-        "publish": tracker.writes,
-    }
+    problems = [p for p in tracker.problems if p.project in (None, *(each.name for each in own))]
+    spanning = {"analysis": tracker.analysis, "publish": tracker.publish}
     return Tracker(
         name=name,
-        stalled=sorted(vitals.stalled(tracker, whole, visit.config)),
+        stalled=sorted({problem.stage for problem in problems}),
+        problems=[*map(str, problems)],
         is_login_refused=tracker.tracker.refused_secret is not None,
         projects=[
-            Project(name=p.name, mode=modes[p.name], polled_at=p.polled_at, error=p.error)
+            Project(
+                name=p.name,
+                mode=modes[p.name],
+                polled_at=p.polled_at,
+                error=tracker.tracker.error or p.error,
+            )
             for p in own
         ],
         **(spanning if visit.user.is_global_admin else {}),

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query
 from sqlalchemy import Connection
 
 from bot.store.learning import fixes
-from bot.store.overview import browsing, trends
+from bot.store.overview import browsing, overrides, trends
 from bot.store.project_keys import place_name
 from bot.store.work.ticket_copies import DAY_SECONDS
 from bot.web.access import Visiting
@@ -30,7 +30,9 @@ class Period(Shape):
 class Overrides(Shape):
     label: str
     given: int
+    """Only the labels that a person has seen."""
     overridden: int
+    rejected: int
 
 
 class Hits(Shape):
@@ -77,7 +79,7 @@ def show_insights(visit: Visiting, days: Days = 30, project: Project = "") -> In
         return Insights(
             days_per_period=step,
             periods=_periods(connection, seen, starts),
-            overrides=trends.overrides(connection, seen, since),
+            overrides=overrides.by_label(connection, seen, since),
             hits=[Hits(week=_date(at // DAY_SECONDS), **hits._asdict()) for at, hits in weeks],
             hotspots=trends.mandelbug_files(connection, seen, since, _FILES),
         )

@@ -118,7 +118,9 @@ def test_a_broken_report_is_parked_and_the_others_go_on(bot):
         bot.later(60)
     assert bot.site.labels(good) == LEAK
     assert len(bot.analyst.seen) == 1 + 3
-    assert f"{bot.site.key(broken)}: ValueError: bad byte near [redacted]" in bot.command("status")
+    assert f"{bot.site.key(broken)}: ValueError: bad byte near [redacted]" in bot.command(
+        "status", status=1
+    )
     assert "Queued 1" in bot.command("retry", bot.site.key(broken))
     assert bot.entry(broken).state == "waiting"
 

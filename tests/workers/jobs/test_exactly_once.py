@@ -180,7 +180,7 @@ def test_a_write_that_keeps_killing_its_worker_is_parked(local_bot):
         with local_bot.runtime.database.connect() as connection:
             assert leases.claim(connection, Stage.PUBLISH, entry.id, 0)
     local_bot.run()
-    assert "its worker died or hung 3 times" in local_bot.command("status")
+    assert "its worker died or hung 3 times" in local_bot.command("status", status=1)
     local_bot.command("retry")
     local_bot.run()
     assert local_bot.states() == ["sent"] * 2

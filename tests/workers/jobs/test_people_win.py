@@ -20,15 +20,6 @@ def test_a_removed_label_never_comes_back_and_becomes_feedback(bot):
     assert len(bot.rows(FeedbackRow)) == 2
 
 
-def test_status_shows_the_override_rate_per_class(bot):
-    tickets = [bot.triaged(summary) for summary in ("Leak", "Leak", "Wrong total")]
-    bot.site.edit(tickets[0], by="bob", remove=["mandelbot:aging"])
-    bot.run()
-    shown = bot.command("status")
-    assert "bug/mandel/arb/mem: 1 of 2 (50%)" in shown
-    assert "bug/bohr: 0 of 1" in shown
-
-
 def test_a_class_that_a_person_chose_first_silences_the_bot(bot):
     ticket = bot.triaged(labels=["mandelbot:timing"])
     assert (bot.site.labels(ticket), bot.site.writes) == ({"mandelbot:timing"}, 0)
@@ -93,10 +84,9 @@ def test_a_correction_supersedes_pending_writes_and_outlasts_edits(bot):
     assert [row.label for row in bot.rows(FeedbackRow, applies=True)] == ["bug/mandel/nam/tim"]
 
 
-def test_a_repeated_backfill_counts_neither_as_a_write_nor_towards_the_override_rate(bot):
+def test_a_repeated_backfill_does_not_count_as_a_write(bot):
     bot.triaged()
     bot.command("backfill", "--since", "1d")
     summary = Summary(bot.runtime)
     bot.run()
     assert "Posted labels on 0 tickets and 0 comments." in summary.totals()
-    assert "0 of 1 (0%)" in bot.command("status")

@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 import pytest
+from sqlalchemy import update
 
 from bot.store.tables import ProjectRow, TicketRow
 from bot.store.work import polls
@@ -120,9 +121,9 @@ def test_a_webhook_hastens_a_poll_even_during_another(bot):
 def test_a_second_scheduler_stays_out_until_the_first_ones_lease_ends(bot):
     bot.pass_time(60)
     with bot.runtime.database.connect() as connection:
-        assert polls.claim(connection, "main", 100)
+        assert polls.claim(connection, "main")
     assert not poll(bot.runtime, "main")
-    bot.pass_time(101)
+    bot.pass_time(polls.LEASE_SECONDS + 1)
     assert poll(bot.runtime, "main")
 
 
@@ -130,14 +131,15 @@ def test_a_poll_that_lost_its_lease_stores_neither_tickets_nor_cursor(bot):
     def take_over():
         bot.pass_time(1000)
         with bot.runtime.database.connect() as connection:
-            polls.claim(connection, "main", 100)
+            polls.claim(connection, "main")
 
     before = bot.rows(ProjectRow)
     bot.site.file("Leak")
     client = bot.runtime.tracker("main")
     search = client.changed_since
     client.changed_since = lambda *arguments: take_over() or search(*arguments)
-    bot.run()
+    bot.pass_time(60)
+    poll(bot.runtime, "main")
     assert (bot.rows(TicketRow), bot.rows(ProjectRow)) == ([], before)
 
 
@@ -177,3 +179,59 @@ def test_tickets_that_piled_up_during_an_outage_are_no_flood(local_bot):
         local_bot.pass_time(3600)
     local_bot.run()
     assert [entry.state for entry in local_bot.rows(TicketRow)] == ["sent"] * 3
+
+
+def test_a_flood_is_one_projects_burst_and_is_decided_as_it_was_listed(local_bot):
+    other = '[[projects]]\ntracker = "main"\nname = "OTHER"\nmode = "auto"\nwait_minutes = 0'
+    local_bot.configure(tracker={"flood_tickets": 2}, project=other)
+    local_bot.run()
+    first = [local_bot.site.file("Imported") for _ in range(3)]
+    real = local_bot.triaged(project="OTHER")
+    name = local_bot.command("flood").split()[1].rstrip(":")
+    later = [local_bot.site.file("Imported") for _ in range(4)]
+    local_bot.later(3600)
+    next_burst = [local_bot.site.file("Imported") for _ in range(3)]
+    local_bot.run()
+    assert local_bot.command("flood", "--project", "DEMO").count("Flood ") == 2
+    assert "Discarded 3 tickets" in local_bot.command("flood", "discard", name)
+    assert "has been decided" in local_bot.command("flood", "discard", name, status=2)
+    states = [local_bot.entry(ticket).state for ticket in (*first, real, *later, *next_burst)]
+    assert states == ["discarded"] * 3 + ["sent"] + ["held"] * 7
+
+
+def test_work_goes_on_when_the_databases_clock_goes_back(bot):
+    bot.configure(wait=1)
+    waiting = bot.triaged()
+    bot.pass_time(-3600)
+    bot.site.advance(3600)
+    bot.run()
+    bot.later(100)
+    assert bot.site.labels(waiting) == LEAK
+
+
+@pytest.mark.parametrize("step", [3600, 86_400])
+def test_new_tickets_are_seen_when_the_trackers_clock_goes_back(request, step):
+    for bot in install(request, "bugzilla"):
+        before_the_bot = bot.site.file("Leak", created=bot.site.now() - timedelta(minutes=10))
+        bot.site.advance(-step)
+        ticket = bot.triaged()
+        assert (bot.site.labels(ticket), bot.site.labels(before_the_bot)) == (LEAK, set())
+
+
+def test_a_step_back_that_a_long_gap_between_runs_hides_loses_no_ticket(local_bot):
+    local_bot.later(86_400)
+    local_bot.site.advance(-3600)
+    ticket = local_bot.site.file("Memory leak")
+    local_bot.pass_time(7200)
+    with local_bot.runtime.database.connect() as connection:
+        connection.execute(update(ProjectRow).values(polled_at=ProjectRow.polled_at - 7200))
+    local_bot.run()
+    assert local_bot.site.labels(ticket) == LEAK
+
+
+def test_a_single_run_waits_out_the_lease_of_one_that_was_killed(local_bot):
+    local_bot.pass_time(60)
+    with local_bot.runtime.database.connect() as connection:
+        assert polls.claim(connection, "main")
+    local_bot.pass_time(polls.LEASE_SECONDS - 1)
+    assert local_bot.site.labels(local_bot.triaged()) == LEAK

@@ -154,7 +154,7 @@ def test_a_keyword_that_does_not_exist_is_not_created(local_bot):
     local_bot.configure(tracker={"label_field": "keywords"})
     ticket = local_bot.triaged()
     assert (local_bot.site.labels(ticket), local_bot.states()) == (set(), ["parked", "sent"])
-    assert "keyword" in local_bot.command("status")
+    assert "keyword" in local_bot.command("status", status=1)
 
 
 def test_the_write_cap_defers_shows_the_backlog_and_drops_nothing(bot):
@@ -163,7 +163,7 @@ def test_the_write_cap_defers_shows_the_backlog_and_drops_nothing(bot):
     bot.run()
     bot.later(3000)
     assert bot.site.writes == 4
-    assert "2 writes waiting" in bot.command("status")
+    assert "1 ticket waiting to be posted" in bot.command("status")
     bot.later(601)
     assert [(bot.site.labels(t), len(bot.site.comments(t))) for t in tickets] == [(LEAK, 1)] * 3
 

@@ -30,6 +30,7 @@ def upgrade() -> None:
         _Conversion(connection, schema, ticket).run()
     _drop_columns()
     _add_indexes()
+    _add_notifications()
 
 
 def _add_columns() -> None:
@@ -90,6 +91,23 @@ def _add_indexes() -> None:
     ):
         rows = sa.text(f"{has} IS NOT NULL")
         op.create_index(name, "tickets", columns.split(), sqlite_where=rows, postgresql_where=rows)
+
+
+def _add_notifications() -> None:
+    name, is_due = "notifications", sa.text("due_at IS NOT NULL")
+    op.create_table(
+        name,
+        sa.Column("id", _ID, primary_key=True),
+        *(sa.Column(n, sa.Text, nullable=False) for n in ("channel", "event", "occasion", "state")),
+        sa.Column("reason", sa.Text),
+        sa.Column("due_at", sa.Double),
+        sa.Column("tried_at", sa.Double),
+        sa.Column("attempts", sa.Integer, nullable=False),
+    )
+    op.create_index(f"{name}_once", name, ["channel", "event", "occasion"], unique=True)
+    op.create_index(f"{name}_tried", name, ["channel", "tried_at"])
+    due = ["channel", "due_at"]
+    op.create_index(f"{name}_due", name, due, sqlite_where=is_due, postgresql_where=is_due)
 
 
 def _all_tickets(connection: sa.Connection, tickets: sa.Table) -> Iterator[_Old]:

@@ -1,0 +1,198 @@
+"""Whether due work is getting done. The page, `status`, the probes and the metrics all ask here."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from sqlalchemy import Connection, select
+
+from bot.config.settings import Config
+from bot.display import count, duration
+from bot.store import notifications
+from bot.store.clock import NOW
+from bot.store.overview import progress
+from bot.store.overview.progress import Delay, Progress
+from bot.store.rows import all_rows
+from bot.store.tables import PauseRow, ProjectRow, Stage, TicketState, TrackerRow
+from bot.store.work import gates
+
+Part = Literal["poll", "analysis", "publish", "notify"]
+STAGES: tuple[Part, ...] = ("poll", "analysis", "publish")
+
+_POLLS_ALLOWED = 2
+_LEAST_PATIENCE = 30
+_FAILURES_ALLOWED = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    stage: Part
+    cause: str
+    fix: str
+    project: str | None = None
+    """None if it concerns all of the tracker's."""
+
+    def __str__(self) -> str:
+        return f"{self.cause.rstrip('.')}. {self.fix}"
+
+
+@dataclass(frozen=True, slots=True)
+class TrackerHealth:
+    tracker: TrackerRow
+    projects: list[ProjectRow]
+    analysis: Progress
+    publish: Progress
+    problems: list[Problem]
+    notices: list[str]
+    """What waits, or is held back on purpose."""
+
+
+@dataclass(frozen=True, slots=True)
+class Health:
+    now: float
+    pause: PauseRow | None
+    trackers: dict[str, TrackerHealth]
+    own_problems: list[Problem]
+    """Those of no one tracker."""
+
+    @property
+    def failing(self) -> list[Part]:
+        of_trackers = (p for each in self.trackers.values() for p in each.problems)
+        return sorted({problem.stage for problem in (*of_trackers, *self.own_problems)})
+
+    @property
+    def has_started(self) -> bool:
+        """Whether every project has been polled to the end at least once."""
+        return all(p.polled_at for each in self.trackers.values() for p in each.projects)
+
+
+def judge(connection: Connection, config: Config) -> Health:
+    now, pause = connection.execute(select(NOW)).scalar_one(), gates.current_pause(connection)
+    watched = {(project.tracker, project.name) for project in config.projects}
+    positions = all_rows(connection, select(ProjectRow).order_by(ProjectRow.name))
+    named = select(TrackerRow).where(TrackerRow.name.in_({name for name, _ in watched}))
+    trackers = {}
+    for row in all_rows(connection, named.order_by(TrackerRow.name)):
+        own = [p for p in positions if p.tracker == row.name and (p.tracker, p.name) in watched]
+        stages = {stage: progress.of_stage(connection, row.name, stage) for stage in Stage}
+        judging = _Judging(connection, config, row, stages, now, pause)
+        problems = [*judging.polls(own), *judging.stalls(), *judging.failures()]
+        trackers[row.name] = TrackerHealth(
+            row, own, stages[Stage.ANALYSIS], stages[Stage.PUBLISH], problems, [*judging.notices()]
+        )
+    undelivered = [
+        Problem(
+            "notify",
+            f"the last notification to {channel} was not delivered: {reason}",
+            "Check its URL with `mandelbot doctor --notify`",
+        )
+        for channel in config.notifications
+        if (reason := notifications.last_failure(connection, channel))
+    ]
+    return Health(now, pause, trackers, undelivered)
+
+
+@dataclass(frozen=True, slots=True)
+class _Judging:
+    connection: Connection
+    config: Config
+    tracker: TrackerRow
+    stages: dict[Stage, Progress]
+    now: float
+    pause: PauseRow | None
+
+    @property
+    def _patience(self) -> float:
+        interval = self.config.trackers[self.tracker.name].poll_seconds
+        return max(_POLLS_ALLOWED * interval, _LEAST_PATIENCE)
+
+    def polls(self, projects: list[ProjectRow]) -> Iterator[Problem]:
+        tracker, doctor = self.tracker, "`mandelbot doctor` checks the connection and permissions"
+        if tracker.refused_secret:
+            fix = "Replace the secret, or run `mandelbot retry`"
+            yield Problem("poll", f"all work has STOPPED: {tracker.error}", fix)
+            return
+        if tracker.error:
+            yield Problem("poll", f"the last poll FAILED: {tracker.error}", doctor)
+            return
+        start = "Start `mandelbot run`, or `mandelbot scheduler` and a worker"
+        for project in projects:
+            name, age = project.name, self.now - (project.polled_at or 0)
+            if project.error:
+                yield Problem(
+                    "poll", f"the last poll FAILED: {name}: {project.error}", doctor, name
+                )
+            elif project.polled_at is None:
+                yield Problem("poll", f"{name} has never been polled", start, name)
+            elif age > self._patience and tracker.blocked_until <= self.now:
+                fix = f"{start}. Under cron, set poll_seconds to the time between runs"
+                yield Problem("poll", f"{name} has not been polled for {duration(age)}", fix, name)
+
+    def stalls(self) -> Iterator[Problem]:
+        """A backlog is no fault while work is being finished, nor while it is held back."""
+        tracker, now = self.tracker, self.now
+        may_read = tracker.error is None and tracker.blocked_until <= now
+        may_write = may_read and self.pause is None and tracker.capped_until <= now
+        for stage, may_work, done in (
+            (Stage.ANALYSIS, may_read, "analyzed"),
+            (Stage.PUBLISH, may_write, "posted"),
+        ):
+            work = self.stages[stage]
+            idle = now - max(work.oldest_due_at or now, work.last_finished_at or 0)
+            if may_work and idle > self._patience:
+                yield Problem(
+                    stage.value,
+                    f"tickets are due, and none has been {done} for {duration(idle)}",
+                    f"Check that `mandelbot run` or a worker of the queue {stage} is running, "
+                    "and can reach the broker. A first clone and index can also take this long",
+                )
+
+    def failures(self) -> Iterator[Problem]:
+        name, again = (
+            self.tracker.name,
+            "Once that is mended, `mandelbot retry` tries again at once",
+        )
+        for stage, work in self.stages.items():
+            for delay in (each for each in work.delays if each.failures > _FAILURES_ALLOWED):
+                cause = f"{_some(delay)} failed {delay.failures} times: {delay.cause}"
+                yield Problem(stage.value, cause, again, delay.project)
+        last_sent = self.stages[Stage.PUBLISH].last_finished_at or 0
+        for delay in progress.unanswered_writes(self.connection, name):
+            if delay.due_at - self.config.timing.settle_seconds > last_sent:
+                cause = f"writing to {_some(delay)} failed: {delay.cause}"
+                wait = f"The bot waits {duration(delay.due_at - self.now)} in case it was applied"
+                yield Problem("publish", cause, f"{wait}, and then tries again", delay.project)
+        if found := progress.last_parked(self.connection, name):
+            project, parked_at, parked = found
+            if parked_at >= (self.stages[Stage.ANALYSIS].last_finished_at or 0):
+                cause = f"the last ticket, {parked.key}, was parked: {parked.reason}"
+                yield Problem("publish" if parked.write else "analysis", cause, again, project)
+
+    def notices(self) -> Iterator[str]:
+        tracker, now = self.tracker, self.now
+        if pause := self.pause:
+            since = f"{duration(now - pause.paused_at)} ago by {pause.paused_by}"
+            yield f"writes were PAUSED {since}: `mandelbot resume` starts them again"
+        if tracker.blocked_until > now:
+            yield f"the tracker asked for a rest of another {duration(tracker.blocked_until - now)}"
+        if tracker.capped_until > now:
+            yield f"writes_per_hour is used up for another {duration(tracker.capped_until - now)}"
+        counts = self.stages[Stage.ANALYSIS].counts | self.stages[Stage.PUBLISH].counts
+        for number, meaning in (
+            (counts[TicketState.WAITING], "waiting for analysis"),
+            (counts[TicketState.HELD], "held as a flood: see `mandelbot flood show`"),
+            (counts[TicketState.QUEUED] + counts[TicketState.SENDING], "waiting to be posted"),
+            (counts[TicketState.REVIEW], "to review: see the review page or `mandelbot approve`"),
+            (counts[TicketState.PARKED], "parked: `mandelbot retry` tries again"),
+        ):
+            if number:
+                yield f"{count(number, 'ticket')} {meaning}"
+        for noun, stage in (("analysis", Stage.ANALYSIS), ("write", Stage.PUBLISH)):
+            for delay in (d for d in self.stages[stage].delays if d.failures <= _FAILURES_ALLOWED):
+                cause = delay.cause or "`wait_minutes` gives the reporter time to add to it"
+                yield f"{_some(delay)}, next {noun} in {duration(delay.due_at - now)}: {cause}"
+
+
+def _some(delay: Delay) -> str:
+    more = f" and {delay.tickets - 1:,} more" if delay.tickets > 1 else ""
+    return f"ticket {delay.key}{more}"

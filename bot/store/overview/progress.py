@@ -1,0 +1,117 @@
+"""How far the work has got, on each tracker. No query here grows with past tickets."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, case, func, select
+
+from bot.store.clock import NOW
+from bot.store.tables import Stage, TicketRow, TicketState, WriteRow
+from bot.writes import WriteState
+
+_CAUSES_TOLD = 10
+_UNFINISHED = {
+    Stage.ANALYSIS: (TicketState.WAITING, TicketState.HELD, TicketState.PARKED),
+    Stage.PUBLISH: (TicketState.REVIEW, TicketState.QUEUED, TicketState.SENDING),
+}
+
+
+class Delay(NamedTuple):
+    """Tickets that are put off for one cause. Without one, they are within `wait_minutes`."""
+
+    project: str
+    cause: str | None
+    tickets: int
+    key: str
+    due_at: float
+    failures: int
+
+
+class Waiting(NamedTuple):
+    ticket: int
+    key: str
+    summary: str | None
+    reason: str | None
+    write: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    counts: dict[str, int]
+    """Tickets in each state that is not final."""
+    delays: list[Delay]
+    oldest_due_at: float | None
+    last_finished_at: float | None
+
+
+def of_stage(connection: Connection, tracker: str, stage: Stage) -> Progress:
+    ours, states = TicketRow.tracker == tracker, _UNFINISHED[stage]
+    staged = ours & (TicketRow.stage == stage)
+    sent = WriteRow.tracker == tracker, WriteRow.state == WriteState.SENT
+    finishes = [select(func.max(WriteRow.finished_at)).where(*sent)]
+    if stage == Stage.ANALYSIS:
+        ends = (state for state in TicketState if state not in states)
+        last = select(func.max(TicketRow.finished_at))
+        finishes = [last.where(ours, TicketRow.state == end) for end in ends]
+    parts = [
+        select(func.min(TicketRow.due_at)).where(staged, TicketRow.due_at <= NOW),
+        *(select(func.count()).where(ours, TicketRow.state == state) for state in states),
+        *finishes,
+    ]
+    oldest, *found = connection.execute(select(*(p.scalar_subquery() for p in parts))).one()
+    counts = dict(zip(map(str, states), found, strict=False))
+    finished_at = max(filter(None, found[len(states) :]), default=None)
+    return Progress(counts, _delays(connection, staged), oldest, finished_at)
+
+
+def tickets_in(
+    connection: Connection, state: TicketState, limit: int, *conditions: ColumnElement[bool]
+) -> list[Waiting]:
+    """With a row for each of their writes that is in the same state, and then with its reason."""
+    same = (WriteRow.ticket == TicketRow.id) & (WriteRow.state == state)
+    reason = case((WriteRow.id.is_(None), TicketRow.reason), else_=WriteRow.reason)
+    shown = select(TicketRow.id, TicketRow.key, TicketRow.summary, reason, WriteRow.kind)
+    matching = shown.outerjoin(WriteRow, same).where(TicketRow.state == state, *conditions)
+    newest_first = matching.order_by(TicketRow.finished_at.desc())
+    return [Waiting(*row) for row in connection.execute(newest_first.limit(limit))]
+
+
+def last_parked(connection: Connection, tracker: str) -> tuple[str, float, Waiting] | None:
+    """Its project, when it was parked, and why."""
+    ours = TicketRow.tracker == tracker
+    for parked in tickets_in(connection, TicketState.PARKED, 1, ours):
+        row = select(TicketRow.project, TicketRow.finished_at).where(TicketRow.id == parked.ticket)
+        project, at = connection.execute(row).one()
+        return project, at or 0, parked
+    return None
+
+
+def unanswered_writes(connection: Connection, tracker: str) -> list[Delay]:
+    """Those whose requests failed in a way that leaves their outcome unknown."""
+    found = (
+        select(TicketRow.project, WriteRow.reason, func.count(TicketRow.id.distinct()))
+        .add_columns(func.min(TicketRow.key), func.max(WriteRow.due_at))
+        .join_from(WriteRow, TicketRow)
+        .where(WriteRow.tracker == tracker, WriteRow.state == WriteState.SENDING)
+        .where(WriteRow.reason.is_not(None))
+        .group_by(TicketRow.project, WriteRow.reason)
+    )
+    rows = connection.execute(found.limit(_CAUSES_TOLD))
+    return [Delay(project, why, n, key, due_at or 0, 1) for project, why, n, key, due_at in rows]
+
+
+def _delays(connection: Connection, staged: ColumnElement[bool]) -> list[Delay]:
+    """The commonest cause first."""
+    row, number = TicketRow, func.count()
+    failures = func.max(row.attempts + row.deferrals)
+    query = (
+        select(row.project, row.setback, number, func.min(row.key), func.min(row.due_at), failures)
+        .where(staged, row.due_at.is_not(None))
+        .where(
+            row.setback.is_not(None)
+            | ((row.state == TicketState.WAITING) & (row.due_at > NOW) & row.lease.is_(None))
+        )
+        .group_by(row.project, row.setback)
+    )
+    rows = connection.execute(query.order_by(number.desc()).limit(_CAUSES_TOLD))
+    return [Delay(project, why, n, key, at or 0, most) for project, why, n, key, at, most in rows]
