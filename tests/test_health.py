@@ -45,6 +45,7 @@ def test_a_repository_that_cannot_be_read_is_named_and_holds_back_only_the_comme
     monkeypatch.setattr(bot.analyst, "analyze", without_code)
     ticket = bot.triaged()
     bot.later(60)
+    bot.later(60)
     assert (bot.site.labels(ticket), bot.site.comments(ticket)) == (LEAK, [])
     assert_fails(web, "analysis", "no repository is at that address")
     monkeypatch.undo()

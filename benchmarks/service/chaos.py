@@ -11,8 +11,8 @@ from typing import Any
 
 from sqlalchemy import func, select
 
+from bot import health
 from bot.store.database import DatabaseUnavailableError
-from bot.store.overview import health
 from bot.store.tables import TicketRow
 
 Reports = Sequence[tuple[str, str]]
@@ -95,11 +95,11 @@ def is_idle(bot: Any, expected: int) -> bool:
     try:
         with bot.runtime.database.connect() as connection:
             known = connection.scalar(select(func.count()).select_from(TicketRow))
-            state = health.check(connection, bot.runtime.config).trackers["main"]
+            state = health.judge(connection, bot.runtime.config).trackers["main"]
     except DatabaseUnavailableError:
         return False
-    unsent = state.writes.counts["queued"] + state.writes.counts["sending"]
-    return bool(known == expected and not unsent and not state.tickets.counts["waiting"])
+    unsent = state.publish.counts["queued"] + state.publish.counts["sending"]
+    return bool(known == expected and not unsent and not state.analysis.counts["waiting"])
 
 
 def shake_cluster(

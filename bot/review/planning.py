@@ -23,7 +23,7 @@ from bot.store.rows import Changes
 from bot.store.tables import ProjectRow, Stage, TicketRow, TicketState, VerdictRow, WriteRow
 from bot.store.work import decisions, ledger, outbox, polls, ticket_copies, verdicts
 from bot.verdict import Verdict
-from bot.writes import WriteKind, WriteState
+from bot.writes import Write, WriteKind, WriteState
 
 _PRESSING = (WriteState.PARKED, WriteState.REVIEW, WriteState.SENDING, WriteState.QUEUED)
 _NOW = select(NOW)
@@ -152,6 +152,8 @@ def _with_stray_files(connection: Connection, project: ProjectConfig) -> set[int
 def _state(facts: Facts, intended: Plan, writes: Sequence[WriteRow]) -> TicketState:
     states = {row.state for row in writes}
     is_overruled = any(r.kind == WriteKind.LABELS and r.reason == OVERRULED for r in writes)
+    posted = facts.posted.get(WriteKind.LABELS, Write(WriteKind.LABELS)).names
+    is_overruled |= any(name.casefold() in facts.observation.removed_labels for name in posted)
     ranked = (
         *((TicketState(state), state in states) for state in _PRESSING),
         (TicketState.REVIEW, intended.has_unseen_flags),

@@ -96,7 +96,7 @@ def _of_tracker(
     connection: Connection, tracker: health.TrackerHealth, whole: health.Health, config: Config
 ) -> Iterator[_Sample]:
     stalled = {problem.stage for problem in tracker.problems}
-    yield from (("stalled", {"stage": stage}, stage in stalled) for stage in health.STAGES)
+    yield from (("stalled", {"stage": str(stage)}, stage in stalled) for stage in health.STAGES)
     yield "login_refused", {}, tracker.tracker.refused_secret is not None
     yield "write_cap_reached", {}, tracker.tracker.capped_until > whole.now
     for project in tracker.projects:

@@ -77,7 +77,7 @@ def test_without_its_database_it_stays_alive_and_says_so(local_web):
 
 def test_metrics_count_finished_and_waiting_work(web):
     web.restart(mode="auto")
-    web.bot.triaged()
+    web.bot.site.edit(web.bot.triaged(), closed=True)
     web.bot.triaged("RAISE")
     web.bot.later(100)
     web.bot.later(100)

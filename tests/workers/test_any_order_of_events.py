@@ -280,12 +280,8 @@ class Service(RuleBasedStateMachine):
         return [f"{name}/x.py" for project, name in PROJECTS.items() if project != record.project]
 
     @invariant()
-    def there_is_one_comment_at_most(self):
-        for ticket in self.tickets:
-            assert len(self.site.comments(ticket)) <= 1
-
-    @invariant()
-    def a_removed_label_never_returns(self):
+    def one_comment_at_most_and_no_removed_label_returns(self):
+        assert all(len(self.site.comments(ticket)) <= 1 for ticket in self.tickets)
         assert not any(label in self.site.labels(ticket) for ticket, label in self.removed)
 
     @rule()

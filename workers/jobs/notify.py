@@ -108,7 +108,7 @@ def _faults(health: Health, config: Config, channel: ChannelConfig) -> Iterator[
 
 
 class _Writer:
-    """A message tells how things are when it is sent, so a ticket restricted since is not quoted."""
+    """A message tells how things are when it is sent, so it quotes no ticket restricted since."""
 
     def __init__(self, connection: Connection, config: Config, channel: ChannelConfig) -> None:
         self._connection, self._config, self._channel = connection, config, channel

@@ -19,7 +19,7 @@ class Webhook:
 
     def answer(self, request):
         if self.status == 200:
-            self.received.append(request.json)
+            self.received.append(request.body)
         return Reply(self.status, {})
 
     @property
