@@ -98,8 +98,8 @@ def test_a_file_marked_wrong_is_not_posted(web, is_planned_again):
         web.bot.run()
     rita.act(f"{path}/approve", shown=rita.json(path)["shown"])
     web.bot.run()
-    [comment] = web.bot.site.comments(ticket)
-    assert "src/pool.py" not in comment.text
+    assert web.bot.site.labels(ticket)
+    assert "src/pool.py" not in repr(web.bot.site.comments(ticket))
 
 
 def test_a_comment_that_marks_have_emptied_goes_and_can_come_back(local_web):

@@ -88,7 +88,9 @@ def record_comparison(connection: Connection, checksum: str, text: str, is_refus
 
 
 def promote(connection: Connection, checksum: str, by: str) -> None:
-    connection.execute(insert(PromotionRow), {"bundle": checksum, "promoted_by": by})
+    connection.execute(
+        insert(PromotionRow).values({PromotionRow.bundle: checksum, PromotionRow.promoted_by: by})
+    )
 
 
 def roll_back(connection: Connection, by: str) -> str | None:
@@ -97,7 +99,7 @@ def roll_back(connection: Connection, by: str) -> str | None:
     if standing is None:
         raise InputError("There is nothing to roll back: the base bundle is serving.")
     taken_back = update(PromotionRow).where(PromotionRow.id == standing.id)
-    connection.execute(taken_back.values(rolled_back_by=by))
+    connection.execute(taken_back.values({PromotionRow.rolled_back_by: by}))
     return active(connection)
 
 
@@ -108,7 +110,7 @@ def claim_period(connection: Connection, seconds: int) -> bool:
     if connection.scalar(select(exists().where(RetrainingRow.period >= period))):
         return False
     try:
-        connection.execute(insert(RetrainingRow), {"period": period})
+        connection.execute(insert(RetrainingRow).values({RetrainingRow.period: period}))
     except IntegrityError:
         return False
     return True

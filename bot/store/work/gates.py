@@ -25,7 +25,7 @@ _THIS_TRACKER = TrackerRow.name == bindparam("tracker_name")
 _NEXT_NUMBER = (
     update(TrackerRow)
     .where(_THIS_TRACKER, MAY_WRITE)
-    .values(sends=TrackerRow.sends + 1)
+    .values({TrackerRow.sends: TrackerRow.sends + 1})
     .returning(TrackerRow.sends)
 )
 # The cap holds if the send that came `cap` sends ago is over an hour old: no counting needed.
@@ -33,7 +33,7 @@ _CAP_AGO = (SendRow.tracker == bindparam("tracker_name")) & (SendRow.number == b
 _RECORD_SEND = (
     insert(SendRow)
     .from_select(
-        ["tracker", "number", "sent_at"],
+        [SendRow.tracker, SendRow.number, SendRow.sent_at],
         select(
             bindparam("tracker_name", type_=Text), bindparam("next", type_=BigInteger), NOW
         ).where(~exists().where(_CAP_AGO, SendRow.sent_at > NOW - _HOUR)),
@@ -44,8 +44,12 @@ _REACH_CAP = (
     update(TrackerRow)
     .where(_THIS_TRACKER)
     .values(
-        sends=TrackerRow.sends - 1,
-        capped_until=select(SendRow.sent_at + _HOUR).where(_CAP_AGO).scalar_subquery(),
+        {
+            TrackerRow.sends: TrackerRow.sends - 1,
+            TrackerRow.capped_until: select(SendRow.sent_at + _HOUR)
+            .where(_CAP_AGO)
+            .scalar_subquery(),
+        }
     )
 )
 
@@ -69,25 +73,33 @@ def forget_old_sends(connection: Connection, tracker: str) -> None:
 
 def block(connection: Connection, tracker: str, seconds: float) -> None:
     sooner = (TrackerRow.name == tracker) & (TrackerRow.blocked_until < NOW + seconds)
-    connection.execute(update(TrackerRow).where(sooner).values(blocked_until=NOW + seconds))
+    connection.execute(
+        update(TrackerRow).where(sooner).values({TrackerRow.blocked_until: NOW + seconds})
+    )
 
 
 def refuse_login(connection: Connection, tracker: str, error: str, secret_hash: str) -> None:
     this = TrackerRow.name == tracker
     connection.execute(
-        update(TrackerRow).where(this).values(error=error, refused_secret=secret_hash)
+        update(TrackerRow)
+        .where(this)
+        .values({TrackerRow.error: error, TrackerRow.refused_secret: secret_hash})
     )
 
 
 def retry_login(connection: Connection, tracker: str) -> bool:
     """Allows one more try, at once, with a secret that was refused."""
     refused = (TrackerRow.name == tracker) & TrackerRow.refused_secret.is_not(None)
-    retried = update(TrackerRow).where(refused).values(refused_secret=None, poll_due_at=0)
+    retried = (
+        update(TrackerRow)
+        .where(refused)
+        .values({TrackerRow.refused_secret: None, TrackerRow.poll_due_at: 0})
+    )
     return bool(connection.execute(retried).rowcount)
 
 
 def pause(connection: Connection, by: str) -> None:
-    connection.execute(insert(PauseRow).values(paused_by=by))
+    connection.execute(insert(PauseRow).values({PauseRow.paused_by: by}))
 
 
 def resume(connection: Connection) -> bool:

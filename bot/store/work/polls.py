@@ -32,7 +32,7 @@ _ACCOUNT = select(TrackerRow.account).where(TrackerRow.name == bindparam("tracke
 _CLAIM = (
     update(TrackerRow)
     .where(_CLAIMABLE)
-    .values(leased_until=NOW + LEASE_SECONDS, is_hastened=False)
+    .values({TrackerRow.leased_until: NOW + LEASE_SECONDS, TrackerRow.is_hastened: False})
     .returning(TrackerRow, _IS_SCHEDULED.label("is_scheduled"))
 )
 
@@ -56,17 +56,23 @@ def register(connection: Connection, config: Config) -> None:
 def hasten(connection: Connection, tracker: str) -> None:
     """For webhooks: a short poll starts within a tick, or right after the one under way."""
     unhastened = (TrackerRow.name == tracker) & ~TrackerRow.is_hastened
-    connection.execute(update(TrackerRow).where(unhastened).values(is_hastened=True))
+    connection.execute(update(TrackerRow).where(unhastened).values({TrackerRow.is_hastened: True}))
 
 
 def make_due(connection: Connection, tracker: str) -> None:
     """Starts a full poll at once, and looks at the write cap anew: it may have been raised."""
     this = TrackerRow.name == tracker
-    connection.execute(update(TrackerRow).where(this).values(poll_due_at=0, capped_until=0))
+    connection.execute(
+        update(TrackerRow)
+        .where(this)
+        .values({TrackerRow.poll_due_at: 0, TrackerRow.capped_until: 0})
+    )
 
 
 def request_backfill(connection: Connection, project: ProjectConfig, since: float) -> None:
-    connection.execute(update(ProjectRow).where(is_row_of(project)).values(backfill_since=since))
+    connection.execute(
+        update(ProjectRow).where(is_row_of(project)).values({ProjectRow.backfill_since: since})
+    )
     hasten(connection, project.tracker)
 
 
@@ -127,11 +133,13 @@ def advance(connection: Connection, project: ProjectConfig, times: Changes) -> N
 def end_backfill(connection: Connection, project: ProjectConfig, since: float) -> None:
     """Leaves a request that came in meanwhile."""
     served = is_row_of(project) & (ProjectRow.backfill_since == since)
-    connection.execute(update(ProjectRow).where(served).values(backfill_since=None))
+    connection.execute(update(ProjectRow).where(served).values({ProjectRow.backfill_since: None}))
 
 
 def fail(connection: Connection, project: ProjectConfig, error: str) -> None:
-    connection.execute(update(ProjectRow).where(is_row_of(project)).values(error=error))
+    connection.execute(
+        update(ProjectRow).where(is_row_of(project)).values({ProjectRow.error: error})
+    )
 
 
 def is_under_way(connection: Connection, tracker: str) -> bool:
