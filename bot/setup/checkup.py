@@ -16,6 +16,7 @@ from bot.project_triage import Analyst
 from bot.report import Report
 from bot.setup.broker import check_broker
 from bot.setup.findings import Finding, blocks_writing, ok, written_fields
+from bot.setup.libraries import check_libraries
 from bot.setup.repositories import check_repository
 from bot.store.database import Database, DatabaseUnavailableError
 from bot.store.learning.unpacking import promoted_folder
@@ -45,6 +46,7 @@ def check_up(config: Config, *, notifies: bool = False) -> Iterator[tuple[str, F
                 yield from _about(f"project {project.name}", _project(tracker, project, config))
     for name, code in config.repositories.items():
         yield from _about(f"repository {name}", check_repository(name, code, config.state_folder))
+    yield from _about("libraries", check_libraries())
     yield from _about("model", _model(config))
     yield from _about("database", _database(config))
     if config.broker:
