@@ -10,6 +10,8 @@ from bot.writes import WriteKind
 @dataclass(frozen=True, slots=True)
 class Correction:
     label: str
+    wait_seconds: float = 0
+    """The time left to take it back, before anything is posted because of it."""
     kind: Literal["correction"] = "correction"
 
 
@@ -28,6 +30,7 @@ class Mark:
     repository: str
     path: str
     is_right: bool
+    wait_seconds: float = 0
     kind: Literal["mark"] = "mark"
 
 
@@ -42,7 +45,6 @@ class Edit:
 class Approval:
     digests: Mapping[WriteKind, str]
     wait_seconds: float = 0
-    """The time left to take it back."""
     kind: Literal["approval"] = "approval"
 
 
@@ -112,6 +114,8 @@ class Standing:
     undo: Undo | None = None
     undone_by: str | None = None
     seen_flags: set[str] = field(default_factory=set)
+    waits_until: float = 0
+    """For writes that need no approval."""
 
 
 def standing_of(decisions: Iterable[Decision], edition: int) -> Standing:
@@ -139,6 +143,8 @@ def standing_of(decisions: Iterable[Decision], edition: int) -> Standing:
                 standing.is_useful = is_useful
             case Undo() as undo:
                 standing.undo, standing.undone_by = undo, author
+        if isinstance(decision.choice, Correction | Mark):
+            standing.waits_until = decision.made_at + decision.choice.wait_seconds
         if isinstance(decision.choice, Confirmation | Approval | Rejection):
             standing.seen_flags.update(decision.flags)
     return standing

@@ -1,12 +1,12 @@
 """The `[web]` table."""
 
 from ipaddress import ip_address
-from typing import Annotated
+from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, IPvAnyNetwork, PositiveFloat
 
-from bot.config.section import Secret, Section
+from bot.config.section import ConfigPath, Secret, Section
 
 
 def _origin(url: str) -> str:
@@ -17,6 +17,39 @@ def _origin(url: str) -> str:
     return f"{parts.scheme}://{parts.netloc}"
 
 
+def _is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def provider_url(url: str) -> str:
+    parts = urlsplit(url)
+    is_local = parts.scheme == "http" and _is_loopback(parts.hostname or "")
+    if not (is_local or (parts.scheme == "https" and parts.hostname)):
+        raise ValueError("use an https:// address, since secrets travel to it")
+    return url
+
+
+class GroupRole(Section):
+    group: str = Field(min_length=1)
+    role: Literal["reviewer", "admin"] = "reviewer"
+    project: str | None = None
+    """As PROJECT or TRACKER/PROJECT. Without it, the role holds in every project."""
+
+
+class OidcConfig(Section):
+    issuer: Annotated[str, AfterValidator(provider_url)]
+    client_id: str = Field(min_length=1)
+    client_secret: Secret
+    roles: tuple[GroupRole, ...] = Field(min_length=1)
+    title: str = "single sign-on"
+    scopes: tuple[str, ...] = ("profile", "email")
+    groups_claim: str = "groups"
+    ca_bundle: ConfigPath | None = None
+
+
 class WebConfig(Section):
     host: str = Field(default="127.0.0.1", min_length=1)
     port: int = Field(default=8377, ge=0, le=65_535)
@@ -25,6 +58,9 @@ class WebConfig(Section):
     proxies: tuple[IPvAnyNetwork, ...] = Field(default=("127.0.0.1", "::1"), validate_default=True)
     """Whose X-Forwarded-For is believed."""
     session_hours: PositiveFloat = 12
+    undo_seconds: float = Field(default=8, ge=0, le=300)
+    """How long what a person decides on the page waits before it is posted."""
+    oidc: OidcConfig | None = None
     metrics_secret: Secret | None = None
     webhooks: dict[str, Secret] = Field(default_factory=dict)
     """By tracker."""
@@ -32,11 +68,7 @@ class WebConfig(Section):
     @property
     def is_local(self) -> bool:
         """Whether only this machine can reach the server."""
-        try:
-            is_loopback = ip_address(self.host).is_loopback
-        except ValueError:
-            is_loopback = self.host == "localhost"
-        return is_loopback and self.public_url is None
+        return _is_loopback(self.host) and self.public_url is None
 
     @property
     def is_https(self) -> bool:

@@ -195,7 +195,7 @@ class _Judge:
             return Intent(write, WriteState.QUEUED, None, consent.author, consent.from_time)
         if mode == "review" or hold or (write.comment and decisions.edit):
             return Intent(write, WriteState.REVIEW, hold)
-        return Intent(write, WriteState.QUEUED)
+        return Intent(write, WriteState.QUEUED, not_before=decisions.waits_until)
 
     def _acceptance(self, write: Write) -> Consent | None:
         """If a person has accepted all that the write would add."""

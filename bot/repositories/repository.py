@@ -64,6 +64,10 @@ class Repository:
             raise RepositoryError(snapshot.failure)
         return snapshot.is_plain_folder or snapshot.tip is not None
 
+    def tip(self) -> str | None:
+        """The branch's commit on this machine, without a fetch. None without git."""
+        return self._source.tip()
+
     def revision_for(self, version: str | None) -> str | None:
         """As of the last refresh, the version's commit or else the branch's. None without git."""
         snapshot = self._snapshot

@@ -25,13 +25,22 @@ from bot.decisions import (
 from bot.errors import InputError
 from bot.review.planning import replan
 from bot.store.learning import feedback
-from bot.store.tables import TicketRow, WriteRow
+from bot.store.tables import TicketRow, TicketState, WriteRow
 from bot.store.work import decisions, ledger, outbox, verdicts
 from bot.taxonomy import lineage
 from bot.writes import WriteKind, WriteState
 
 CHANGED = "The ticket changed while you were reading it, so nothing was done. Look at it again."
 _GONE_OUT = (WriteState.SENDING, WriteState.SENT)
+
+
+class DecidedError(InputError):
+    """The writes have been approved or rejected already."""
+
+    def __init__(self, entry: TicketRow, decision: Decision) -> None:
+        done = "approved" if isinstance(decision.choice, Approval) else "rejected"
+        super().__init__(f"{decision.author} has {done} {entry.key} already, and that stands.")
+        self.decision = decision
 
 
 def awaiting(connection: Connection, entry: TicketRow) -> list[WriteRow]:
@@ -73,7 +82,17 @@ def reject(
     *,
     kinds: Collection[WriteKind] = tuple(WriteKind),
 ) -> int:
-    _as_shown(connection, entry, shown, kinds)
+    """An accepted suggestion that still awaits approval is taken back."""
+    turned_down = {row.kind for row in _as_shown(connection, entry, shown, kinds)}
+    made, writes = decisions.of_ticket(connection, entry.id), outbox.of_ticket(connection, entry.id)
+    accepted = [
+        each.id
+        for each in made
+        if isinstance(each.choice, Acceptance)
+        and each.choice.write in turned_down
+        and not is_carried_out(each.choice, writes)
+    ]
+    decisions.remove(connection, entry.id, accepted)
     return decide(connection, config, entry, Rejection(tuple(kinds)), by)
 
 
@@ -97,7 +116,7 @@ def take_back(connection: Connection, config: Config, entry: TicketRow, decision
     if made is None:
         raise InputError("That decision has been taken back or replaced already.")
     if is_carried_out(made.choice, outbox.of_ticket(connection, entry.id)):
-        raise InputError("It has been posted already. Undo takes the labels and the comment off.")
+        raise InputError("It has been posted already, so it is too late to take it back.")
     decisions.remove(connection, entry.id, [decision])
     _follow(connection, config, entry, made.choice)
     return made.choice
@@ -143,11 +162,16 @@ def _in_review(writes: Iterable[WriteRow]) -> list[WriteRow]:
 def _as_shown(
     connection: Connection, entry: TicketRow, shown: str | None, kinds: Collection[WriteKind]
 ) -> list[WriteRow]:
-    writes = awaiting(connection, entry)
-    chosen = [row for row in writes if row.kind in kinds]
-    if not chosen or shown_token(entry, writes) != shown:
-        raise InputError(CHANGED)
-    return chosen
+    writes = outbox.of_ticket(connection, entry.id)
+    chosen = [row for row in _in_review(writes) if row.kind in kinds]
+    if chosen and shown_token(entry, writes) == shown:
+        return chosen
+    if not chosen and entry.state != TicketState.SKIPPED:
+        for last in decisions.of_ticket(connection, entry.id)[-1:]:
+            if isinstance(last.choice, Approval | Rejection):
+                raise DecidedError(entry, last)
+    awaiting(connection, entry)
+    raise InputError(CHANGED)
 
 
 def _replaces(new: Choice, old: Choice) -> bool:

@@ -1,5 +1,6 @@
 """Retrained bundles by checksum, and which of them serves. With none, the base bundle does."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
@@ -11,7 +12,7 @@ from sqlalchemy.exc import IntegrityError
 
 from bot.errors import InputError
 from bot.store.clock import NOW
-from bot.store.rows import Changes, first_row
+from bot.store.rows import Changes, all_rows, first_row
 from bot.store.tables import BundleRow, PromotionRow, RetrainingRow
 
 SHORT_CHECKSUM = 12
@@ -93,9 +94,16 @@ def promote(connection: Connection, checksum: str, by: str) -> None:
     )
 
 
-def roll_back(connection: Connection, by: str) -> str | None:
+def last_promotions(connection: Connection) -> Sequence[PromotionRow]:
+    """The one that a rollback would take back, and the one that it would return to."""
+    return all_rows(connection, _STANDING.limit(2))
+
+
+def roll_back(connection: Connection, by: str, promotion: int | None = None) -> str | None:
     """Takes back the last promotion that stands. Returns the bundle that serves from now on."""
-    standing = first_row(connection, _STANDING)
+    standing = first_row(connection, _STANDING.with_for_update())
+    if promotion is not None and (standing is None or standing.id != promotion):
+        raise InputError("The bundle in service has changed meanwhile, so nothing was rolled back.")
     if standing is None:
         raise InputError("There is nothing to roll back: the base bundle is serving.")
     taken_back = update(PromotionRow).where(PromotionRow.id == standing.id)

@@ -8,7 +8,7 @@ from itertools import groupby
 from operator import attrgetter
 from typing import cast
 
-from sqlalchemy import Connection, Select, select, update
+from sqlalchemy import ColumnElement, Connection, Select, select, update
 
 from bot.config.projects import LabelsConfig
 from bot.store.database import insert_missing
@@ -87,10 +87,16 @@ def record_review(
 
 
 def recent(
-    connection: Connection, projects: Places, *, ticket: int | None = None, limit: int = 50
+    connection: Connection,
+    projects: Places,
+    *conditions: ColumnElement[bool],
+    ticket: int | None = None,
+    limit: int = 50,
+    skip: int = 0,
 ) -> list[Feedback]:
     """Newest first."""
-    newest = _GIVEN.where(in_projects(projects)).order_by(FeedbackRow.given_at.desc()).limit(limit)
+    given = _GIVEN.where(in_projects(projects), *conditions)
+    newest = given.order_by(FeedbackRow.given_at.desc(), FeedbackRow.id).limit(limit).offset(skip)
     wanted = newest if ticket is None else newest.where(FeedbackRow.ticket == ticket)
     rows = _given(connection, wanted)
     bulk: set[int] = set()

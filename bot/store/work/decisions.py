@@ -39,6 +39,12 @@ def of_ticket(connection: Connection, ticket: int) -> list[Decision]:
     return [_decision(row) for row in all_rows(connection, _OF_TICKET, {"ticket": ticket})]
 
 
+def tickets_of(connection: Connection, ids: Collection[int]) -> dict[int, int]:
+    """By decision."""
+    made = select(DecisionRow.id, DecisionRow.ticket).where(DecisionRow.id.in_(ids))
+    return {decision: ticket for decision, ticket in connection.execute(made)}  # noqa: C416
+
+
 def remove(connection: Connection, ticket: int, ids: Collection[int]) -> None:
     """What they taught goes with them."""
     if ids:
