@@ -143,7 +143,7 @@ class _Bench:
                 fifths[min(5 * done // self.tickets, 4)].append(pace.memory_megabytes(worker))
 
         reports = chaos.repeated(self.reports, self.tickets)
-        with self._installed(**mishaps.TRACKER) as bot:
+        with self._installed(True, "", **mishaps.TRACKER) as bot:
             turmoil = mishaps.Turmoil(bot, self.tickets, _FAULT_RATE, self.steady_clocks)
             chaos.shake_cluster(bot, self.redis, self.postgresql, reports, self.kills, watch=watch)
             self.card.at_least("failures, filed", len(bot.site.records), self.tickets)
