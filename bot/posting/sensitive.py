@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable
 
-from bot.flags.terms import find_terms
+from bot.flags import find_flags
 from bot.redaction import redact
+from bot.report import Report
 
 # Trackers turn addresses into links, and a long run of letters and digits may be a bare key.
 _UNQUOTABLE = re.compile(r"://|www\.|@|(?=[\w+/=-]{20})[a-zA-Z_+/=-]*\d")
@@ -12,8 +13,12 @@ _CHARACTERS_AT_EACH_END = 100_000
 
 
 def vulnerability_sign(text: str) -> str | None:
-    """The words that make the report read like a vulnerability, if any."""
-    return find_terms(text).get("vulnerability")
+    """The term that makes the report read like a vulnerability, or else its first line."""
+    summary, _, description = text.partition("\n")
+    for flag in find_flags(Report(summary, description)):
+        if flag.kind == "vulnerability":
+            return flag.sign or summary[:80] or "the description"
+    return None
 
 
 def quotable(phrases: Iterable[str], text: str) -> list[str]:

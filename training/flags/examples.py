@@ -1,0 +1,152 @@
+"""What the flags learn from: tickets, written reports and security advisories."""
+
+import csv
+import json
+import lzma
+import random
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from bot.flags.flagger import LONGEST_INCOMPLETE
+from bot.flags.model import KINDS
+from bot.flags.terms import find_terms
+from bot.git.objects import Git
+from bot.report import Report
+from bot.verdict import FlagKind
+
+HERE = Path(__file__).parent
+THRESHOLD_PROJECTS = frozenset({"MULE", "STORM", "jquery-ui", "opencv/opencv", "JCR"})
+TEST_PROJECTS = frozenset(
+    {"KAFKA", "PIG", "SPARK", "SeaMonkey", "WICKET", "ZOOKEEPER"}
+    | {"bitcoin/bitcoin", "indico", "microsoft/vscode"}
+)
+HINTS: dict[FlagKind, re.Pattern[str]] = {
+    "vulnerability": re.compile(
+        r"vulnerab|exploit|attack|malicious|xss|csrf|cve-|security (?:hole|flaw|bug|issue|risk|pro)"
+        r"|insecure|(?:plain|clear) ?text|any user|anyone can|other user|unauthori[sz]ed|spoof"
+        r"|world.(?:read|writ)|denial of|password.{0,30}(?:log|visible|expos|shown)|bypass"
+        r"|sensitive (?:info|data)"
+    ),
+    "data-loss": re.compile(
+        r"data ?loss|\blos(?:t|e|es|ing|s of)\b|corrupt|\bwipe[sd]|erase[sd]"
+        r"|silently (?:drop|delet|overw|trunc)|(?:gets?|are|is|were) (?:deleted|overwritten)"
+    ),
+    "regression": re.compile(
+        r"regress|used to |no longer|any ?more|worked|(?:after|since) (?:upgrad|updat)|\bbroke\b"
+        r"|work(?:s|ing)? (?:\w+ ){0,2}(?:in|with|on) v?\d|broken (?:by|since|after)|bisect"
+        r"|introduced (?:by|in)|previous (?:version|release)|stopped working"
+    ),
+}
+"""An unlabelled ticket counts against a flag only when it has none of that flag's hints."""
+
+_TICKET_FILES = (
+    "corpus/apache-[hrt]*",
+    "corpus/[efgjt]*",
+    "corpus/linux",
+    "bugnonbug/*",
+    *(f"localization-languages/{name}" for name in ("denchmark", "*-rails", "trac-*", "zend")),
+)
+_UNLABELLED_PER_PROJECT = 700
+_MAYBE_UNSAFE = re.compile(r"(?i)\bfreed?\b|overflow|overrun|dangling|allocator|other customers")
+_RUST_ADVISORY = re.compile(r"^# (.+?)\n(.*)", re.DOTALL | re.MULTILINE)
+_RUBY_ADVISORY = re.compile(r"^title: (.+?)\n\w.*?^description: (.*?)\n\w", re.DOTALL | re.M)
+
+Source = Literal["unlabelled", "labelled", "written", "fault", "advisory"]
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    report: Report
+    labels: dict[FlagKind, bool]
+    """A flag that is not known either way is absent."""
+    source: Source
+
+
+def read_tickets(data: Path) -> dict[str, list[Report]]:
+    """By project, from the sets that have descriptions."""
+    projects: dict[str, dict[str, Report]] = defaultdict(dict)
+    for path in sorted(p for name in _TICKET_FILES for p in data.glob(f"{name}.jsonl.xz")):
+        with lzma.open(path, "rt", encoding="utf-8") as lines:
+            for row in map(json.loads, lines):
+                if row.get("description") or row["project"] != "linux":
+                    projects[row["project"]][row["id"]] = Report(
+                        row["summary"],
+                        row.get("description") or "",
+                        row["id"],
+                        reported_type=row.get("issue_type") or row.get("reported_type"),
+                    )
+    return {project: list(reports.values()) for project, reports in projects.items()}
+
+
+def read_written(path: Path) -> list[Example]:
+    rows = map(json.loads, path.read_text(encoding="utf-8").splitlines())
+    examples = []
+    for row in rows:
+        labels = {kind: kind in row["flags"] for kind in KINDS}
+        if not row["description"] and not labels["incomplete"]:
+            del labels["incomplete"]
+        examples.append(Example(Report(row["summary"], row["description"]), labels, "written"))
+    return examples
+
+
+def read_examples(data: Path, repos: Path) -> list[Example]:
+    written = read_written(HERE / "written.jsonl")
+    return [*_tickets(data), *written, *_plain_faults(), *_advisories(repos)]
+
+
+def _plain_faults() -> Iterator[Example]:
+    """The classifier's written reports. Advisories alone would make every leak a vulnerability."""
+    for path in sorted((HERE.parent / "labels").glob("written-*.jsonl")):
+        for row in map(json.loads, path.read_text(encoding="utf-8").splitlines()):
+            report = Report(row["summary"], row["description"])
+            if "vulnerability" in _presumed(report) and not _MAYBE_UNSAFE.search(report.summary):
+                yield Example(report, {"vulnerability": False}, "fault")
+
+
+def _tickets(data: Path) -> Iterator[Example]:
+    labels: dict[str, dict[FlagKind, str]] = defaultdict(dict)
+    with (HERE / "labels.csv").open(encoding="utf-8") as table:
+        for row in csv.DictReader(table):
+            labels[row["id"]][KINDS[KINDS.index(row["flag"])]] = row["label"]
+    for project, reports in read_tickets(data).items():
+        if project in THRESHOLD_PROJECTS | TEST_PROJECTS:
+            continue
+        random.Random(0).shuffle(reports)
+        for at, report in enumerate(reports):
+            if given := labels.get(report.id):
+                presumed = {k: no for k, no in _presumed(report).items() if k not in given}
+                sure = {kind: label == "yes" for kind, label in given.items() if label != "unsure"}
+                yield Example(report, presumed | sure, "labelled")
+            elif at < _UNLABELLED_PER_PROJECT:
+                yield Example(report, _presumed(report), "unlabelled")
+
+
+def _presumed(report: Report) -> dict[FlagKind, bool]:
+    text = f"{report.summary}\n{report.description[:4000]}".lower()
+    terms = find_terms(text)
+    absent = [kind for kind, hint in HINTS.items() if kind not in terms and not hint.search(text)]
+    if len(report.description) > LONGEST_INCOMPLETE:
+        absent.append("incomplete")
+    return dict.fromkeys(absent, False)
+
+
+def _advisories(repos: Path) -> Iterator[Example]:
+    """Without notices of unmaintained crates, and without OSVDB's texts, which are not free."""
+    for name, folder, shape, left_out in (
+        ("rustsec+advisory-db", "crates/", _RUST_ADVISORY, "\ninformational"),
+        ("rubysec+ruby-advisory-db", "gems/", _RUBY_ADVISORY, "\nosvdb:"),
+    ):
+        for text in _texts(Git(repos / name / "repo"), folder):
+            if left_out not in text and (found := shape.search(text.split("\n```\n", 1)[-1])):
+                prose = re.sub(r"```.*?```|^\s*#+ .*?$", "", found[2], flags=re.DOTALL | re.M)
+                yield Example(Report(found[1], prose[:600]), {"vulnerability": True}, "advisory")
+
+
+def _texts(git: Git, folder: str) -> Iterator[str]:
+    files = git.files(git.commit_of("HEAD"))
+    blobs = [file.after for file in files if file.after and file.path.startswith(folder)]
+    return (content.decode() for content in git.contents(blobs))

@@ -1,0 +1,137 @@
+"""Trains the network."""
+
+import random
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import torch
+from sklearn.linear_model import LogisticRegression
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from bot.flags.model import BLOCK, KINDS, PADDING, UNKNOWN, encode, read_words, sizes
+from bot.verdict import FlagKind
+from training.flags.examples import Example, Source
+from training.flags.network import FlagNetwork
+
+_EPOCHS = 12
+_BATCH = 48
+_PER_EPOCH: dict[tuple[Source, FlagKind | None], int] = {
+    ("unlabelled", None): 2600,
+    ("labelled", None): 1000,
+    ("labelled", "vulnerability"): 150,
+    ("labelled", "data-loss"): 250,
+    ("labelled", "regression"): 400,
+    ("written", None): 1400,
+    ("written", "vulnerability"): 900,
+    ("written", "data-loss"): 250,
+    ("written", "regression"): 60,
+    ("fault", None): 900,
+    ("advisory", None): 500,
+}
+"""Draws from all of a source, and from those of its reports that earn a flag."""
+_LONGEST = 320
+_LONGEST_UNLABELLED = 128
+_WORDS_HIDDEN = 0.1
+_GIVEAWAYS = "vulnerability vulnerable attacker attackers attack malicious security cve xss"
+
+
+@dataclass(frozen=True, slots=True)
+class Encoded:
+    words: list[int]
+    sizes: list[float]
+    example: Example
+
+
+def encode_all(examples: Sequence[Example], rows: Mapping[str, int]) -> list[Encoded]:
+    read = ((read_words(each.report), each) for each in examples)
+    return [Encoded(encode(words, rows), sizes(each.report, words), each) for words, each in read]
+
+
+def fit(vectors: Tensor, rows: Mapping[str, int], examples: Sequence[Encoded]) -> FlagNetwork:
+    torch.manual_seed(0)
+    draw = random.Random(0)
+    network = FlagNetwork(vectors)
+    grams = [network.grams.weight, network.gram_bias]
+    others = [each for name, each in network.named_parameters() if not name.startswith("gram")]
+    optimizer = torch.optim.AdamW(
+        [{"params": others, "weight_decay": 0.1}, {"params": grams, "weight_decay": 0.01}],
+        fused=True,
+    )
+    giveaways = set(encode(_GIVEAWAYS.split(), rows))
+    batches = [batch for _ in range(_EPOCHS) for batch in _epoch(examples, giveaways, draw)]
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimizer, [3e-3, 1e-1], len(batches), pct_start=0.1
+    )
+    for batch in batches:
+        words = _padded(batch)
+        hidden = (torch.rand(words.shape) < _WORDS_HIDDEN) & (words != PADDING)
+        logits = network.by_passage(words.masked_fill(hidden, UNKNOWN)).amax(3)
+        labels = torch.tensor(
+            [[float(each.example.labels.get(kind, -1)) for kind in KINDS[:-1]] for each in batch]
+        ).expand_as(logits)
+        loss = binary_cross_entropy_with_logits(logits, labels.clamp(min=0), (labels >= 0).float())
+        optimizer.zero_grad()
+        loss.backward()  # type: ignore[no-untyped-call]
+        optimizer.step()
+        schedule.step()
+    network.eval()
+    _fit_incomplete(network, examples)
+    return network
+
+
+@torch.no_grad()
+def _fit_incomplete(network: FlagNetwork, examples: Sequence[Encoded]) -> None:
+    known = [
+        each
+        for each in examples
+        if "incomplete" in each.example.labels and each.example.source != "unlabelled"
+    ]
+    outlines = torch.cat([network.outline(*graph_inputs([each])) for each in known])
+    labels = [each.example.labels["incomplete"] for each in known]
+    fitted = LogisticRegression(C=0.5, max_iter=500).fit(outlines.numpy(), labels)
+    network.incomplete.weight.copy_(torch.tensor(fitted.coef_))
+    network.incomplete.bias.copy_(torch.tensor(fitted.intercept_))
+
+
+def graph_inputs(batch: Sequence[Encoded]) -> tuple[Tensor, Tensor]:
+    return _padded(batch), torch.tensor([each.sizes for each in batch])
+
+
+def _epoch(
+    examples: Sequence[Encoded], giveaways: set[int], draw: random.Random
+) -> Iterator[list[Encoded]]:
+    plain = [
+        each for each in _pool(examples, "unlabelled") if len(each.example.labels) == len(KINDS)
+    ]
+    chosen = [
+        replace(each, words=_varied(each, draw.choice(plain), giveaways, draw))
+        for (source, kind), count in _PER_EPOCH.items()
+        for each in draw.choices(_pool(examples, source, kind), k=count)
+    ]
+    chosen.sort(key=lambda each: -(-len(each.words) // BLOCK) + draw.random())
+    batches = [chosen[start : start + _BATCH] for start in range(0, len(chosen), _BATCH)]
+    yield from draw.sample(batches, len(batches))
+
+
+def _pool(
+    examples: Sequence[Encoded], source: Source, kind: FlagKind | None = None
+) -> list[Encoded]:
+    of_source = (each for each in examples if each.example.source == source)
+    return [each for each in of_source if kind is None or each.example.labels.get(kind)]
+
+
+def _varied(each: Encoded, plain: Encoded, giveaways: set[int], draw: random.Random) -> list[int]:
+    """So that neither the style of a source, nor its length, gives the label away."""
+    source = each.example.source
+    if source == "advisory":
+        return [word for word in each.words if word not in giveaways] or each.words
+    if source == "written" and draw.random() < 0.4:
+        before, after = draw.randrange(20), draw.randrange(30)
+        return plain.words[:before] + each.words + plain.words[before : before + after]
+    return each.words[: _LONGEST_UNLABELLED if source == "unlabelled" else _LONGEST]
+
+
+def _padded(batch: Sequence[Encoded]) -> Tensor:
+    length = -(-max(len(each.words) for each in batch) // BLOCK) * BLOCK
+    return torch.tensor([each.words + [PADDING] * (length - len(each.words)) for each in batch])
