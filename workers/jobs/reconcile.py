@@ -91,6 +91,10 @@ class _Job:
     def run(self) -> None:
         runtime, entry = self.runtime, self.entry
         is_wanted = self._wants_verdict()
+        if not is_wanted and self._is_as_stored():
+            with runtime.database.connect() as connection:
+                if leases.release_unchanged(connection, entry):
+                    return
         if self._is_outdated() or (is_wanted and entry.stage == Stage.PUBLISH):
             # At once: the analysis may fail, and what was private must not be shown meanwhile.
             with runtime.database.transaction() as connection:
@@ -143,6 +147,18 @@ class _Job:
     def _is_outdated(self) -> bool:
         """A verdict belongs to its project, its repositories and its text."""
         return self._has_stray_files or (self.entry.description is not None and self._has_new_text)
+
+    def _is_as_stored(self) -> bool:
+        """The bot's own writes bring each ticket back once, with nothing new to plan."""
+        entry, ticket = self.entry, self.look.ticket
+        if entry.state != TicketState.SENT or entry.description is None or self._is_outdated():
+            return False
+        stored = ticket_copies.ticket_of(entry)
+        fresh = replace(
+            ticket, report=replace(ticket.report, description=stored.report.description)
+        )
+        is_same = replace(fresh, updated=stored.updated) == stored
+        return is_same and self.observation == ticket_copies.observation_of(entry)
 
     def _wants_verdict(self) -> bool:
         if self.look.exclusion or (self.stored is None and self._is_stale):

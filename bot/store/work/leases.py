@@ -45,6 +45,7 @@ _HELD = update(TicketRow).where(
 )
 _EXTEND = _HELD.values({TicketRow.due_at: _LATER}).returning(TicketRow)
 _FINISH = _HELD.values({TicketRow.finished_at: NOW}).returning(TicketRow.id)
+_RELEASE = _FINISH.where(TicketRow.state == bindparam("was"))
 
 
 class LeaseLostError(Exception):
@@ -74,6 +75,13 @@ def finish(connection: Connection, held: TicketRow, changes: Changes) -> None:
     """The ticket is not due again, unless the changes say so."""
     ended = by_name({**AFRESH, TicketRow.due_at: None, **changes})
     _update(connection, _FINISH, held, ended)
+
+
+def release_unchanged(connection: Connection, held: TicketRow) -> bool:
+    """False if a person's decision has given the ticket another state since it was claimed."""
+    values = {"row": held.id, "held": held.lease, "was": held.state}
+    ended = by_name({**AFRESH, TicketRow.due_at: None})
+    return connection.execute(_RELEASE, values | ended).first() is not None
 
 
 def _update(
