@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from bot.comment import Comment
+from bot.comment import MARKER, Comment
 from bot.config.projects import Mode, ProjectConfig
 from bot.config.settings import Config
 from bot.decisions import Consent, Standing
@@ -145,7 +145,8 @@ def _wanted(facts: Facts, project: ProjectConfig, proposal: Proposal) -> Iterato
     if labels.names or not is_on_ticket(labels, facts.ticket, facts.observation, project):
         yield labels
     if (edit := facts.decisions.edit) and (readers := project.comment.readers):
-        yield Write(WriteKind.COMMENT, comment=Comment(edit.text, edit.links, readers))
+        text = edit.text if edit.text.endswith(MARKER) else f"{edit.text.rstrip()}\n{MARKER}"
+        yield Write(WriteKind.COMMENT, comment=Comment(text, edit.links, readers))
     elif proposal.comment:
         yield Write(WriteKind.COMMENT, comment=proposal.comment)
     values: dict[WriteKind, list[str]] = {}

@@ -53,7 +53,7 @@ def test_tickets_get_through_whatever_befalls_redis_postgresql_or_a_worker(
     poisons = [cluster.site.file(order) for order in ("CRASH", "FREEZE")]
     triage(cluster)
     wait_until(lambda: {cluster.entry(t).state for t in poisons} == {"parked"}, "parking")
-    assert "died or hung" in cluster.command("status")
+    assert "died or hung" in cluster.command("status", status=1)
 
     gate = cluster.folder / "gate"
     in_hand = cluster.site.file("WAIT", str(gate))
@@ -75,7 +75,7 @@ def test_a_forked_worker_triages_with_the_real_models(cluster):
     ticket = cluster.site.file("Crash in invoice_total with an empty invoice")
     wait_until(lambda: cluster.site.labels(ticket), "the labels")
     [verdict] = cluster.rows(VerdictRow)
-    assert [file["path"] for file in verdict.files] == ["invoice.py"]
+    assert [file["path"] for file in verdict.content["files"]] == ["invoice.py"]
 
 
 def test_workers_go_on_after_redis_stops_in_the_middle_of_a_backlog(cluster, redis):
@@ -86,7 +86,7 @@ def test_workers_go_on_after_redis_stops_in_the_middle_of_a_backlog(cluster, red
     redis.stop()
     wait_until(lambda: "Trying again" in cluster.log, "a failure to reconnect")
     redis.start()
-    wait_until(lambda: all(map(cluster.site.comments, tickets)), "the other comments")
+    wait_until(lambda: all(map(cluster.site.labels, tickets)), "the other tickets")
     assert [worker.poll() for worker in workers] == [None, None]
     assert audit(cluster) == {"triaged": 40, "lost": 0, "doubled": 0}
 

@@ -93,7 +93,7 @@ def unanswered_writes(connection: Connection, tracker: str) -> list[Delay]:
         .add_columns(func.min(TicketRow.key), func.max(WriteRow.due_at))
         .join_from(WriteRow, TicketRow)
         .where(WriteRow.tracker == tracker, WriteRow.state == WriteState.SENDING)
-        .where(WriteRow.reason.is_not(None))
+        .where(WriteRow.reason.is_not(None), TicketRow.due_at.is_not(None))
         .group_by(TicketRow.project, WriteRow.reason)
     )
     rows = connection.execute(found.limit(_CAUSES_TOLD))

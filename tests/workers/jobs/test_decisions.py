@@ -140,7 +140,7 @@ def test_labels_and_an_edited_comment_are_approved_apart(reviewed):
     reviewed.decide(ticket, Edit("Look at the pool."))
     approve(reviewed, ticket)
     reviewed.run()
-    assert reviewed.site.comments(ticket)[0].text.startswith("Look at the pool.")
+    assert reviewed.site.comments(ticket)[0].text == "Look at the pool.\nmandelbot:triage"
     reviewed.run()
     assert (reviewed.entry(ticket).state, len(reviewed.site.comments(ticket))) == ("sent", 1)
 

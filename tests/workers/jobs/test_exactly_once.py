@@ -50,6 +50,7 @@ def test_a_write_whose_reply_was_lost_is_found_at_the_next_look(bot):
     bot.site.fail_next("lost-reply", on="labels")
     ticket = bot.triaged()
     bot.later(20)
+    bot.later(30)
     assert bot.states() == ["sent"] * 2
     assert_triaged_once(bot, ticket)
 
