@@ -9,6 +9,7 @@ MODULES = {
     "classify-paper": "classify.paper",
     "cluster": "service.cluster",
     "faults": "service.faults",
+    "flags": "flags.command",
     "interfaces": "interfaces.command",
     "locate": "locate.accuracy",
     "locate-component": "locate.component",
