@@ -34,4 +34,4 @@ class _Benchmarks(click.Group):
 
 
 if __name__ == "__main__":
-    _Benchmarks(help="Measure Mandelbot. Exits 1 when a target is missed.")()
+    _Benchmarks(help="Measure Mandelbot. Exits 1 behind a baseline or a documented figure.")()

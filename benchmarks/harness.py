@@ -1,4 +1,4 @@
-"""What every benchmark shares: its two folders, and figures checked against targets."""
+"""What every benchmark shares: its two folders, and figures checked against their limits."""
 
 import sys
 from collections.abc import Callable
@@ -32,16 +32,16 @@ class Scorecard:
     def __init__(self) -> None:
         self._met: list[bool] = []
 
-    def at_least(self, name: str, measured: float, target: float) -> None:
-        self._record(name, measured, f"at least {target:g}", measured >= target)
+    def at_least(self, name: str, measured: float, limit: float) -> None:
+        self._record(name, measured, f"at least {limit:g}", measured >= limit)
 
-    def at_most(self, name: str, measured: float, target: float) -> None:
-        self._record(name, measured, f"at most {target:g}", measured <= target)
+    def at_most(self, name: str, measured: float, limit: float) -> None:
+        self._record(name, measured, f"at most {limit:g}", measured <= limit)
 
     def finish(self, headline: str) -> NoReturn:
-        click.echo(f"{headline} ({sum(self._met)} of {len(self._met)} targets met)")
+        click.echo(f"{headline} ({sum(self._met)} of {len(self._met)} checks passed)")
         sys.exit(0 if all(self._met) else 1)
 
-    def _record(self, name: str, measured: float, target: str, met: bool) -> None:
+    def _record(self, name: str, measured: float, limit: str, met: bool) -> None:
         self._met.append(met)
-        click.echo(f"{'met   ' if met else 'MISSED'} {name}: {measured:.4g} ({target})")
+        click.echo(f"{'ok    ' if met else 'BEHIND'} {name}: {measured:.4g} ({limit})")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import inf
 from typing import Literal
 
 from sqlalchemy import Connection, select
@@ -19,8 +20,9 @@ from bot.store.work import gates
 Part = Literal["poll", "analysis", "publish", "notify"]
 STAGES: tuple[Part, ...] = ("poll", "analysis", "publish")
 
+_DIED = "its worker was stopped in the middle"
 _POLLS_ALLOWED = 2
-_LEAST_PATIENCE = 30
+_LEAST_PATIENCE = 5
 _FAILURES_ALLOWED = 1
 
 
@@ -138,13 +140,15 @@ class _Judging:
             (Stage.PUBLISH, may_write, "posted"),
         ):
             work = self.stages[stage]
-            idle = now - max(work.oldest_due_at or now, work.last_finished_at or 0)
+            claimed_at = (work.first_lease_end or inf) - self.config.timing.lease_seconds
+            idle = now - max(min(work.oldest_due_at or now, claimed_at), work.last_finished_at or 0)
             if may_work and idle > self._patience:
                 yield Problem(
                     stage.value,
                     f"tickets are due, and none has been {done} for {duration(idle)}",
                     f"Check that `mandelbot run` or a worker of the queue {stage} is running, "
-                    "and can reach the broker. A first clone and index can also take this long",
+                    "and can reach the broker. A first index can take this long, and a killed "
+                    "job is taken over only when its lease ends",
                 )
 
     def failures(self) -> Iterator[Problem]:
@@ -159,7 +163,7 @@ class _Judging:
         last_sent = self.stages[Stage.PUBLISH].last_finished_at or 0
         for delay in progress.unanswered_writes(self.connection, name):
             if delay.due_at - self.config.timing.settle_seconds > last_sent:
-                cause = f"writing to {_some(delay)} failed: {delay.cause}"
+                cause = f"writing to {_some(delay)} failed: {delay.cause or _DIED}"
                 wait = f"The bot waits {duration(delay.due_at - self.now)} in case it was applied"
                 yield Problem("publish", cause, f"{wait}, and then tries again", delay.project)
         if found := progress.last_parked(self.connection, name):

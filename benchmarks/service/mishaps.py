@@ -16,7 +16,7 @@ from tests.standins.faults import ALL_FAULTS
 TRACKER = chaos.TRACKER | {"timeout_seconds": 3}
 """A trickling reply costs the whole timeout."""
 
-_LATE_OVER_SETTLE = 160 / 120
+_LATE_OVER_SETTLE = 0.8
 _CLOCK_STEPS = (("tracker", 86_400), ("bot", -3600), ("tracker", -86_400), ("bot", 3600))
 
 clocks_option = click.option("--steady-clocks", is_flag=True, help="Step no clock.")
@@ -88,8 +88,8 @@ class Silence:
                 self.seconds = max(self.seconds, now - self._since)
 
     def score(self, card: Scorecard, name: str) -> None:
-        """A killed job's row waits out its lease, and that is no stall."""
-        limit = self._bot.runtime.config.timing.lease_seconds + 2 * TRACKER["poll_seconds"]
+        """Health waits for two polls, and `status` is asked only every second or two."""
+        limit = 2 * TRACKER["poll_seconds"] + 4
         card.at_most(f"{name}, longest stall that status did not name, s", self.seconds, limit)
 
 

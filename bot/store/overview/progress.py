@@ -41,6 +41,7 @@ class Progress:
     """Tickets in each state that is not final."""
     delays: list[Delay]
     oldest_due_at: float | None
+    first_lease_end: float | None
     last_finished_at: float | None
 
 
@@ -48,20 +49,25 @@ def of_stage(connection: Connection, tracker: str, stage: Stage) -> Progress:
     ours, states = TicketRow.tracker == tracker, _UNFINISHED[stage]
     staged = ours & (TicketRow.stage == stage)
     sent = WriteRow.tracker == tracker, WriteRow.state == WriteState.SENT
-    finishes = [select(func.max(WriteRow.finished_at)).where(*sent)]
+    # After a step back of the clock, a time that lies ahead would hide a stall.
+    finishes = [select(func.max(WriteRow.finished_at)).where(*sent, WriteRow.finished_at <= NOW)]
     if stage == Stage.ANALYSIS:
         ends = (state for state in TicketState if state not in states)
-        last = select(func.max(TicketRow.finished_at))
+        last = select(func.max(TicketRow.finished_at)).where(TicketRow.finished_at <= NOW)
         finishes = [last.where(ours, TicketRow.state == end) for end in ends]
+    is_claimed = (TicketRow.due_at > NOW) & TicketRow.lease.is_not(None)
     parts = [
         select(func.min(TicketRow.due_at)).where(staged, TicketRow.due_at <= NOW),
+        select(func.min(TicketRow.due_at)).where(staged, is_claimed),
         *(select(func.count()).where(ours, TicketRow.state == state) for state in states),
         *finishes,
     ]
-    oldest, *found = connection.execute(select(*(p.scalar_subquery() for p in parts))).one()
+    oldest, lease_end, *found = connection.execute(
+        select(*(p.scalar_subquery() for p in parts))
+    ).one()
     counts = dict(zip(map(str, states), found, strict=False))
     finished_at = max(filter(None, found[len(states) :]), default=None)
-    return Progress(counts, _delays(connection, staged), oldest, finished_at)
+    return Progress(counts, _delays(connection, staged), oldest, lease_end, finished_at)
 
 
 def tickets_in(
@@ -87,13 +93,13 @@ def last_parked(connection: Connection, tracker: str) -> tuple[str, float, Waiti
 
 
 def unanswered_writes(connection: Connection, tracker: str) -> list[Delay]:
-    """Those whose requests failed in a way that leaves their outcome unknown."""
+    """Those whose outcome is unknown, because the request failed or its worker died."""
     found = (
         select(TicketRow.project, WriteRow.reason, func.count(TicketRow.id.distinct()))
         .add_columns(func.min(TicketRow.key), func.max(WriteRow.due_at))
         .join_from(WriteRow, TicketRow)
         .where(WriteRow.tracker == tracker, WriteRow.state == WriteState.SENDING)
-        .where(WriteRow.reason.is_not(None), TicketRow.due_at.is_not(None))
+        .where(WriteRow.reason.is_not(None) | TicketRow.lease.is_(None), TicketRow.due_at > 0)
         .group_by(TicketRow.project, WriteRow.reason)
     )
     rows = connection.execute(found.limit(_CAUSES_TOLD))
