@@ -1,6 +1,6 @@
 """Triage as the config describes it: its model, its repositories, and each project's share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +12,7 @@ from bot.config.settings import Config
 from bot.errors import MandelbotError
 from bot.locate import Locator
 from bot.related.people import people_who_know
-from bot.report import Report
+from bot.report import FixedReport, Report
 from bot.repositories import Repository
 from bot.text.backend import TextBackend, load_backend
 from bot.ticket import Ticket
@@ -34,6 +34,12 @@ class Codebase:
         self._config = config
         self._backend = backend
         self._repository = Repository(name, config.repositories[name], config.state_folder)
+        self._fixed: Sequence[FixedReport] = ()
+
+    def learn_from(self, fixed: Sequence[FixedReport]) -> None:
+        if fixed is not self._fixed and (fixed or self._fixed) and self._repository.refresh():
+            self.locator.remember(fixed)
+            self._fixed = fixed
 
     def index(self) -> int:
         if not self._repository.refresh():
@@ -94,6 +100,8 @@ class Analyst:
         """`promoted` is a retrained bundle's folder, which takes the configured one's place."""
         self.config = config
         self.model = promoted or config.classifier.model
+        self.fixed_reports: Callable[[str], Sequence[FixedReport]] = lambda repository: ()
+        """Set by whoever has the database."""
 
     def analyze(self, ticket: Ticket, project: ProjectConfig) -> Verdict:
         """A nonbug gets files too, which nobody sees unless a person corrects its class."""
@@ -103,6 +111,8 @@ class Analyst:
 
     def file_finder(self, ticket: Ticket, project: ProjectConfig) -> FileFinder:
         names = project.repositories_for(ticket.components)
+        for name in names:
+            self.codebases[name].learn_from(self.fixed_reports(name))
         return _TicketFiles(ticket, [self.codebases[name] for name in names])
 
     def prepare(self) -> None:

@@ -125,6 +125,10 @@ class FieldGuess:
     is_news: bool
     """The ticket lacks the value; of a component, that it had none, or only a catch-all."""
 
+    @property
+    def title(self) -> str:
+        return f"{self.field}: {self.value} ({self.probability:.0%})"
+
 
 @dataclass(frozen=True, slots=True)
 class ComponentGuess:
@@ -171,7 +175,6 @@ class Verdict:
     classification: Classification
     files: tuple[Suspect, ...] = ()
     duplicates: tuple[Duplicate, ...] = ()
-    component: ComponentGuess | None = None
     people: tuple[Person, ...] = ()
     culprit: Culprit | None = None
     flags: tuple[Flag, ...] = ()
@@ -179,6 +182,11 @@ class Verdict:
 
     def flag(self, kind: FlagKind) -> Flag | None:
         return next((flag for flag in self.flags if flag.kind == kind), None)
+
+    @property
+    def component(self) -> ComponentGuess | None:
+        own = (guess for guess in self.fields if guess.field == "component")
+        return next((ComponentGuess(g.value, g.probability, g.is_news) for g in own), None)
 
     @property
     def label(self) -> str | None:

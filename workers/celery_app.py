@@ -17,9 +17,8 @@ from bot.errors import MandelbotError
 from bot.setup.broker import broker_of, reaching_the_broker
 from bot.store.tables import Stage
 from workers import logs
-from workers.jobs.link_fixes import link_fixes
+from workers.jobs.learn import learn
 from workers.jobs.reconcile import reconcile
-from workers.jobs.retrain import retrain_if_due
 from workers.runner import prepare
 from workers.runtime import Runtime
 
@@ -62,8 +61,7 @@ def create_app(config: Config) -> Celery:
     def index_task() -> None:
         with _left_to_the_sweeper():
             prepare(runtime())
-            link_fixes(runtime())
-            retrain_if_due(runtime(), threading.Event())
+            learn(runtime(), threading.Event())
 
     app.task(reconcile_task, name="reconcile", shared=False)
     app.task(index_task, name="index", shared=False, time_limit=_INDEXING_SECONDS)

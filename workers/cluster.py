@@ -43,7 +43,7 @@ def run_scheduler(config: Config) -> None:
                     enqueue(app, stage.value, _dealt(sweep(runtime, stage, _BATCH)))
 
     def refresh_indexes() -> None:
-        if (config.repositories or config.retraining.every_days) and is_empty(app, "slow"):
+        if is_empty(app, "slow"):
             enqueue(app, "slow", [()])
 
     jobs = (dispatch, TICK_SECONDS), (refresh_indexes, _INDEX_EVERY_SECONDS)

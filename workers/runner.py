@@ -9,11 +9,10 @@ from bot.display import progress
 from bot.errors import ConfigError, MandelbotError
 from bot.store.tables import Stage
 from bot.store.work import polls
-from workers.jobs.link_fixes import link_fixes
+from workers.jobs.learn import learn
 from workers.jobs.notify import note_occasions, send_notifications
 from workers.jobs.poll import poll
 from workers.jobs.reconcile import reconcile
-from workers.jobs.retrain import retrain_if_due
 from workers.jobs.sweep import sweep
 from workers.runtime import Runtime
 from workers.scheduler import TICK_SECONDS, make_polls_due, outlasting, scheduled
@@ -42,9 +41,7 @@ def run_once(runtime: Runtime, stop: threading.Event) -> None:
             reconcile(runtime, ticket, stage)
     note_occasions(runtime)
     send_notifications(runtime)
-    if has_changes:  # Closing a ticket is one.
-        link_fixes(runtime)
-    retrain_if_due(runtime, stop)
+    learn(runtime, stop, has_changes=has_changes)  # Closing a ticket is one.
 
 
 def run(runtime: Runtime, stop: threading.Event, after_ticket: Callable[[], None]) -> None:
@@ -60,11 +57,7 @@ def run(runtime: Runtime, stop: threading.Event, after_ticket: Callable[[], None
             reconcile(runtime, ticket)
             after_ticket()
 
-    def learn() -> None:
-        link_fixes(runtime)
-        retrain_if_due(runtime, stop)
-
-    jobs = (publish_due, TICK_SECONDS), (learn, _LEARN_EVERY_SECONDS)
+    jobs = (publish_due, TICK_SECONDS), (lambda: learn(runtime, stop), _LEARN_EVERY_SECONDS)
     with scheduled(runtime, stop, polled.set, *jobs):
         prepare(runtime)
         log.info("running")

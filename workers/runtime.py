@@ -46,7 +46,9 @@ class Runtime:
             Analyst,  # Schedulers and publishers never pay for this import.
         )
 
-        return Analyst(self.config, self._promoted)
+        analyst = Analyst(self.config, self._promoted)
+        analyst.fixed_reports = self.memory.fixed_reports
+        return analyst
 
     def follow_promotions(self) -> None:
         """After a promotion or a rollback, the next use of `analyst` makes a new one."""

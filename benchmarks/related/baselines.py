@@ -1,7 +1,8 @@
-"""BM25 for duplicates, and TF-IDF with logistic regression for components."""
+"""BM25 for duplicates, and TF-IDF with logistic regression for fields."""
 
 import warnings
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import bm25s
@@ -10,15 +11,21 @@ import Stemmer
 from scipy.sparse import hstack
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 from sklearn.linear_model import LogisticRegression
-from sklearn.multiclass import OneVsRestClassifier
-from sklearn.preprocessing import MultiLabelBinarizer
 
+from bot.config.projects import ProjectConfig
+from bot.config.related import FieldConfig
+from bot.related import fields
+from bot.related.archive import Entry
+from bot.related.lessons import SEVERAL_VALUES
 from bot.report import Report
 from bot.search.arrays import Array, best
 from training.related.corpus import Project
 
 _STRENGTH = 30
 """The best of 1, 3, 10 and 30 on the development projects."""
+_SHORTEST_STRETCH, _LONGEST_STRETCH, _STRETCHES = 100, 400, 10
+"""The regression is refitted whenever the project has grown by a tenth, within these bounds."""
+_MOST_EXAMPLES, _FEWEST_USES = 10_000, 5
 
 
 def bm25_tokens(reports: Sequence[Report], *, as_ids: bool = False) -> Any:
@@ -39,23 +46,57 @@ class Bm25:
         return best(self._index.get_scores(tokens or [""])[:before], count)
 
 
-class Regression:
-    """Summary and description each have their own TF-IDF; one class against the rest."""
+def regression_trials(
+    project: Project, settings: ProjectConfig, first: int
+) -> Iterator[fields.Trial]:
+    """Each value against the rest, refitted as the project grows on what was known by then."""
+    entries, usual = project.entries, fields.usual_values(project.entries)
+    counts = [
+        CountVectorizer().fit_transform(getattr(report, part) for report in project.reports)
+        for part in ("summary", "description")
+    ]
+    first = max(first, _SHORTEST_STRETCH)
+    while first < len(entries):
+        end = min(
+            first + max(_SHORTEST_STRETCH, min(first // _STRETCHES, _LONGEST_STRETCH)), len(entries)
+        )
+        features = _tf_idf(counts, first, end)
+        guessed: dict[int, list[fields.Guess]] = defaultdict(list)
+        for field, wanted in settings.related.learned.items():
+            names, chances = _predict(entries[: first + 1], features, field, wanted)
+            for number, row in enumerate(chances, first):
+                places = np.argsort(-row)[: None if field in SEVERAL_VALUES else 1]
+                likely = (place for place in places if row[place] >= 0.5)
+                guessed[number] += (fields.Guess(field, names[at], row[at]) for at in likely)
+        for number in sorted(guessed):
+            yield from fields.trials_of(entries[number], guessed[number], usual, settings)
+        first = end
 
-    def __init__(self, project: Project) -> None:
-        self._components = [entry.components for entry in project.entries]
-        self._counts = [
-            CountVectorizer().fit_transform(getattr(report, part) for report in project.reports)
-            for part in ("summary", "description")
-        ]
 
-    def predict(self, earlier: Sequence[int], later: Sequence[int]) -> list[str]:
-        labels = MultiLabelBinarizer()
-        targets = labels.fit_transform([self._components[ticket] for ticket in earlier])
-        seen = [counts[:, np.unique(counts[earlier].indices)] for counts in self._counts]
-        weighted = [TfidfTransformer(sublinear_tf=True).fit(c[earlier]).transform(c) for c in seen]
-        features = hstack(weighted, format="csr")
-        solver = LogisticRegression(C=_STRENGTH, solver="liblinear", dual=True, random_state=0)
-        with warnings.catch_warnings(action="ignore"):  # about components with a single ticket
-            model = OneVsRestClassifier(solver).fit(features[earlier], targets)
-        return list(labels.classes_[model.predict_proba(features[later]).argmax(axis=1)])
+def _tf_idf(counts: Sequence[Any], first: int, end: int) -> Any:
+    """Summary and description each have their own, from the tickets before the first."""
+    seen = [each[:end, np.unique(each[:first].indices)] for each in counts]
+    weighted = [TfidfTransformer(sublinear_tf=True).fit(c[:first]).transform(c) for c in seen]
+    return hstack(weighted, format="csr")
+
+
+def _predict(
+    entries: Sequence[Entry], features: Any, field: str, wanted: FieldConfig
+) -> tuple[list[str], Array]:
+    """For the last of the entries and the rows after it."""
+    *earlier, first = entries
+    known = {
+        entry.identity: lesson.values
+        for entry in earlier[-_MOST_EXAMPLES:]
+        if (lesson := entry.lessons.get(field)) and lesson.known_at < first.filed_at
+    }
+    uses = Counter(value for values in known.values() for value in values)
+    names = [v for v, n in uses.items() if _FEWEST_USES <= n < len(known) and wanted.wants(v)]
+    examples, later = features[list(known)], features[first.identity :]
+    chances = np.zeros((later.shape[0], len(names)))
+    for column, name in zip(chances.T, names, strict=True):
+        model = LogisticRegression(C=_STRENGTH, solver="liblinear", dual=True, random_state=0)
+        with warnings.catch_warnings(action="ignore"):  # about a fit that has not quite converged
+            model.fit(examples, [name in values for values in known.values()])
+        column[:] = model.predict_proba(later)[:, 1]
+    return names, chances

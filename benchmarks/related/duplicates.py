@@ -20,7 +20,7 @@ _SAMPLE = read_labels(Path(__file__).with_name("sample.csv"))
 
 def count_duplicates(project: Project) -> Counter[str]:
     counts, bm25 = Counter(tickets=len(project.entries)), Bm25(project.reports)
-    for search in progress(project.replay(), project.name, len(project.entries)):
+    for search in progress(project.searches(), project.name, len(project.entries)):
         ranked = advice.rank_duplicates(search)
         counts.update(_ranking_outcomes(project, search.entry.identity, ranked, bm25))
         counts.update(_suggestion_outcomes(project, search, ranked))
@@ -34,7 +34,9 @@ def _ranking_outcomes(
         yield "duplicates"
         if any(match.ticket in originals for match in ranked):
             yield "found"
-        if np.isin(bm25.search(project.reports[ticket], ticket, advice.RANKED), originals).any():
+        if np.isin(
+            bm25.search(project.tickets[ticket].report, ticket, advice.RANKED), originals
+        ).any():
             yield "found by BM25"
 
 
@@ -42,13 +44,14 @@ def _suggestion_outcomes(
     project: Project, search: Search, ranked: Sequence[advice.Match]
 ) -> Iterator[str]:
     ticket = search.entry.identity
-    report, originals = project.reports[ticket], project.originals(ticket)
+    report, originals = project.tickets[ticket].report, project.originals(ticket)
     judged = advice.judge_duplicates(search, ranked)[: advice.MOST_DUPLICATES]
     shown = [match.ticket for match, _ in judged]
     named = [
         match.ticket
         for match, probability in judged
-        if advice.is_likely(report, project.reports[match.ticket].id, probability, _SETTINGS)
+        if probability >= _SETTINGS.duplicate_probability
+        and not advice.cites(report, project.tickets[match.ticket].key)
     ]
     for name, tickets in ("shown", shown), ("named", named):
         if tickets:
@@ -63,9 +66,9 @@ def _pair_outcomes(project: Project, ticket: int, earlier: int) -> Iterator[str]
     yield "suggested"
     if earlier in project.originals(ticket):
         yield "linked"
-    if project.confirms(ticket, np.array([earlier]))[0]:
+    if project.is_duplicate(ticket, earlier):
         yield "confirmed"
-    if label := _SAMPLE.get((project.reports[ticket].id, project.reports[earlier].id)):
+    if label := _SAMPLE.get((project.tickets[ticket].key, project.tickets[earlier].key)):
         yield "read"
         if label["is_duplicate"]:
             yield "read as true"

@@ -1,12 +1,11 @@
-"""The cost of a ticket with 100,000 stored in SQLite. Requests to the tracker are not timed."""
+"""The CPU time of a ticket with 100,000 stored in SQLite. Requests to the tracker are not timed."""
 
 import json
 import lzma
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from itertools import islice
 from pathlib import Path
 from typing import Any, cast
 
@@ -14,10 +13,9 @@ import numpy as np
 
 from benchmarks.related.baselines import Bm25
 from bot.config.projects import ProjectConfig
+from bot.config.related import FIELDS
 from bot.config.settings import Config
 from bot.display import progress
-from bot.locate import Locator
-from bot.related.people import people_who_know
 from bot.report import Report
 from bot.store.database import Database
 from bot.suggestions.suggester import Memory
@@ -27,6 +25,9 @@ from bot.verdict import Classification, Verdict
 
 STORED, _TIMED, _BATCH = 100_000, 500, 200
 _PROJECT = ProjectConfig(tracker="all", name="ALL")
+_WITH_FIELDS = ProjectConfig(
+    tracker="all", name="ALL", related={"fields": {field: {} for field in FIELDS}}
+)
 _VERDICT = Verdict(Classification(None, {}))
 
 
@@ -36,6 +37,7 @@ class Speed:
     start_seconds: float
     index_megabytes: float
     milliseconds: Sequence[float]
+    with_fields_milliseconds: Sequence[float]
     bm25_milliseconds: Sequence[float]
     found_at_once: float
 
@@ -45,8 +47,8 @@ class _Tracker:
         self._tickets = tickets
         self._names = sorted({name for ticket in tickets for name in ticket.components or ()})
 
-    def read(self, ticket_id: str) -> Ticket:
-        return self._tickets[int(ticket_id)]
+    def look_up(self, ticket_ids: Iterable[str]) -> list[Ticket]:
+        return [self._tickets[int(ticket_id)] for ticket_id in ticket_ids]
 
     def components(self, project: str) -> list[str]:
         return self._names
@@ -64,10 +66,10 @@ def measure(data: Path, scratch: Path) -> Speed:
             worker.remember(_PROJECT, tickets[start : start + _BATCH])
         worker.archive(_PROJECT)
 
-    def triage(ticket: Ticket) -> None:
-        worker.remember(_PROJECT, [ticket])  # a worker stores it before and after ranking files
-        worker.remember(_PROJECT, [ticket], _VERDICT.files)
-        worker.advise(ticket, _VERDICT, _PROJECT, client)
+    def triage(ticket: Ticket, project: ProjectConfig = _PROJECT) -> None:
+        worker.remember(project, [ticket])  # a worker stores it before and after ranking files
+        worker.remember(project, [ticket], _VERDICT.files)
+        worker.advise(ticket, _VERDICT, project, client)
 
     def is_found(ticket: Ticket) -> bool:
         twin = Ticket("", Report(ticket.report.summary, ticket.report.description))
@@ -76,8 +78,9 @@ def measure(data: Path, scratch: Path) -> Speed:
         ]
 
     sync_seconds, start_seconds = _seconds(sync), _seconds(other.archive, _PROJECT)
-    new = tickets[STORED:]
+    new, others = tickets[STORED::2], tickets[STORED + 1 :: 2]
     timed = [(1000 * _seconds(triage, ticket), is_found(ticket)) for ticket in new]
+    with_fields = [1000 * _seconds(triage, ticket, _WITH_FIELDS) for ticket in others]
     bm25 = Bm25([ticket.report for ticket in tickets[:STORED]])
     database.close()
     return Speed(
@@ -85,17 +88,10 @@ def measure(data: Path, scratch: Path) -> Speed:
         start_seconds,
         sum(file.stat().st_size for file in scratch.rglob("*.segment")) / 1e6,
         [milliseconds for milliseconds, _ in timed],
+        with_fields,
         [1000 * _seconds(bm25.search, ticket.report, STORED, 5) for ticket in new],
         float(np.mean([found for _, found in timed])),
     )
-
-
-def people_milliseconds(data: Path, repos: Path) -> list[float]:
-    """For Wicket's reports, once their files are ranked."""
-    locator = Locator(repos / "apache+wicket" / "repo")
-    rows = (row for row in _rows(data, "apache-high-impact") if row["project"] == "WICKET")
-    ranked = [locator.locate(Report(r["summary"], r["description"])) for r in islice(rows, 100)]
-    return [1000 * _seconds(people_who_know, locator, files) for files in ranked]
 
 
 def _tickets(data: Path) -> list[Ticket]:
@@ -106,7 +102,21 @@ def _tickets(data: Path) -> list[Ticket]:
     return [
         Ticket(
             str(number),
-            Report(row["summary"], row["description"], row["id"], first + timedelta(hours=number)),
+            Report(
+                row["summary"],
+                row["description"],
+                row["id"],
+                first + timedelta(hours=number),
+                row.get("issue_type"),
+            ),
+            # The corpus has few of these, so they are made up: only their cost is measured.
+            reporter=f"user{number % 997}",
+            labels=frozenset([f"label{number % 211}"] if number % 3 else []),
+            keywords=frozenset([f"keyword{number % 13}"]),
+            priority=f"P{number % 5}",
+            severity=f"S{number % 7}",
+            is_open=False,
+            resolution=row.get("resolution"),
             components=tuple(filter(None, (row.get("component") or "").split(", "))),
             is_restricted=False,
         )
@@ -121,6 +131,6 @@ def _rows(data: Path, name: str) -> Iterator[dict[str, Any]]:
 
 
 def _seconds(work: Callable[..., object], *arguments: object) -> float:
-    start = time.perf_counter()
+    start = time.process_time()
     work(*arguments)
-    return time.perf_counter() - start
+    return time.process_time() - start

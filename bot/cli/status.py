@@ -18,6 +18,7 @@ def status(config_path: Path) -> None:
     from bot.cli.status_lines import lines_about
     from bot.display import one_line
     from bot.health import judge
+    from bot.suggestions.standings import standing_lines
 
     with opened(config_path) as (config, database), database.connect() as connection:
         health = judge(connection, config)
@@ -25,6 +26,9 @@ def status(config_path: Path) -> None:
             click.echo(f"{name}: {'NOT WORKING' if tracker.problems else 'working'}")
             for line in lines_about(connection, config, tracker, health.now):
                 click.echo(f"  {one_line(line)}")
+            for project in config.projects_of(name):
+                for line in standing_lines(connection, project):
+                    click.echo(f"  {project.name}, {line}")
         for problem in health.own_problems:
             click.echo(one_line(str(problem)))
     if health.failing:

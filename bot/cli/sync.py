@@ -28,9 +28,9 @@ from bot.cli.service_options import (
 def sync(
     config_path: Path, tracker: str | None, project: str | None, since: datetime | None
 ) -> None:
-    """Read past tickets, to suggest duplicates and components from. Posts nothing.
+    """Read past tickets, to suggest duplicates and fields from. Posts nothing.
 
-    Once is enough: the service adds each new ticket. Restricted tickets are left out.
+    Once is enough: the service keeps them up to date. Restricted tickets are left out.
     """
     from bot.display import count
     from bot.suggestions.sync import sync_project
@@ -39,6 +39,9 @@ def sync(
         for chosen in chosen_projects(config, tracker, project):
             done = sync_project(config, database, chosen, since)
             parts = [f"read {count(done.kept, 'ticket')}"]
+            if done.linked:
+                fixes = "its fix" if done.linked == 1 else "their fixes"
+                parts.append(f"linked {done.linked:,} to {fixes}")
             if done.restricted:
                 parts.append(f"left out {done.restricted:,} restricted")
             if done.removed:

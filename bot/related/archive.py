@@ -1,19 +1,30 @@
 """One project's past tickets, as an inverted index that takes new ones at any time."""
 
 import json
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from zlib import crc32
+from functools import lru_cache
+from hashlib import blake2b
 
 import numpy as np
 
-from bot.related.terms import Terms
-from bot.search.arrays import Array, Ragged, find_sorted, ranges
+from bot.config.projects import ProjectConfig
+from bot.config.related import FIELDS
+from bot.related.lessons import Lesson, closed_at, lessons_of
+from bot.related.terms import Terms, read_terms
+from bot.search.arrays import Array, Ragged, find_sorted, ranges, total_by
 from bot.search.segment import MOST_DOCUMENTS, Segment
+from bot.ticket import Ticket
+from bot.ticket_history import as_filed
 
 _GROWTH = 8
 """A segment takes in the next one unless it is this many times larger."""
 _SMALL = 24
+NEVER = 1 << 62
+_IDENTITY, _FILED_AT, _CLOSED_AT, _IS_CURRENT, _FIRST_FIELD = range(5)
+_COLUMNS = _FIRST_FIELD + 2 * len(FIELDS)
+"""Each field has two: which set of values the ticket has, and since when."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,8 +33,17 @@ class Entry:
 
     identity: int
     filed_at: float
-    components: Sequence[str]
     terms: Terms
+    lessons: Mapping[str, Lesson]
+    closed_at: float = math.inf
+
+
+def entry_of(ticket: Ticket, identity: int, project: ProjectConfig) -> Entry:
+    """For a replay, of a ticket that has its date."""
+    report = as_filed(ticket).report
+    filed_at = report.created.timestamp() if report.created else 0
+    terms = read_terms(report, (), ticket.reporter)
+    return Entry(identity, filed_at, terms, lessons_of(ticket, project), closed_at(ticket))
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,18 +60,22 @@ def build_segment(entries: Sequence[Entry], first: int) -> Segment:
     lengths = [len(entry.terms.keys) for entry in entries]
     keys = Ragged.from_lengths(np.concatenate([entry.terms.keys for entry in entries]), lengths)
     weights = Ragged(np.concatenate([entry.terms.weights for entry in entries]), keys.offsets)
-    components = [json.dumps(entry.components).encode() for entry in entries]
-    numbers = [
-        (e.identity, int(e.filed_at), crc32(c)) for e, c in zip(entries, components, strict=True)
-    ]
+    lists = {"keys": keys, "weights": weights}
+    columns = [*zip(*((e.identity, e.filed_at, e.closed_at, 1) for e in entries), strict=True)]
+    for field in FIELDS:
+        lessons = [entry.lessons.get(field) for entry in entries]
+        sets, digests = zip(*(_encoded(each and each.values) for each in lessons), strict=True)
+        lists[field] = Ragged.from_bytes(sets)
+        columns += digests, tuple(each.known_at if each else NEVER for each in lessons)
+    numbers = np.array([[int(min(number, NEVER)) for number in each] for each in columns]).T
     # One plain sort of packed numbers is several times faster than an argsort.
     packed = keys.values.astype(np.uint64) << np.uint64(24)
     packed |= np.repeat(np.arange(len(entries), dtype=np.uint32) << 8, lengths) | weights.values
     packed.sort()
     return Segment.build(
         np.arange(first, first + len(entries)),
-        np.array(numbers, np.int64),
-        {"keys": keys, "weights": weights, "components": Ragged.from_bytes(components)},
+        numbers,
+        lists,
         (
             (packed >> 24).astype(np.uint32),
             (packed >> 8).astype(np.uint16),
@@ -60,30 +84,85 @@ def build_segment(entries: Sequence[Entry], first: int) -> Segment:
     )
 
 
+@lru_cache(maxsize=10_000)
+def _encoded(values: tuple[str, ...] | None) -> tuple[bytes, int]:
+    content = json.dumps(values).encode() if values else b""
+    return content, int.from_bytes(blake2b(content, digest_size=7).digest())
+
+
+class ValueSets:
+    """The distinct sets of values in one field. They are few, so tickets are counted by set."""
+
+    def __init__(self) -> None:
+        self.names: dict[str, int] = {}
+        self.members = np.empty((2, 0), np.intp)
+        """Sets, and below each one of its values."""
+        self._numbers: dict[int, int] = {}
+
+    def number(self, digests: Array, contents: Ragged) -> Array:
+        """Each ticket's set. Only those that are new are decoded."""
+        distinct, firsts, places = np.unique(digests, True, True)
+        pairs = []
+        for digest, first in zip(distinct.tolist(), firsts, strict=True):
+            if digest not in self._numbers:
+                number = self._numbers[digest] = len(self._numbers)
+                names = json.loads(contents.row(first).tobytes() or b"[]")
+                pairs += [(number, self.names.setdefault(n, len(self.names))) for n in names]
+        if pairs:
+            self.members = np.concatenate([self.members, np.array(pairs).T], axis=1)
+        numbers: Array = np.array([self._numbers[digest] for digest in distinct.tolist()])[places]
+        return numbers
+
+    def tally(self, sets: Array, weights: Array) -> Array:
+        """For each value, the weight of the tickets that have it."""
+        by_set = total_by(sets, weights, len(self._numbers))
+        return total_by(self.members[1], by_set[self.members[0]], len(self.names))
+
+    def masks(self, values: Array) -> Array:
+        """For each set, a bit for each of these values that it holds."""
+        bits = np.zeros(len(self.names))
+        bits[values] = 2.0 ** np.arange(len(values))
+        return total_by(self.members[0], bits[self.members[1]], len(self._numbers)).astype(np.intp)
+
+
 class Archive:
     """Tickets are numbered as they were added. A newer copy of a ticket hides the older."""
 
     def __init__(self, segments: Iterable[Segment] = ()) -> None:
         self._segments: list[Segment] = []
-        self._fixed = 0
-        self.identities = np.empty(0, np.int64)
-        self.filed_at = np.empty(0, np.int64)
-        self.is_current = np.empty(0, bool)
-        self.component_numbers: dict[str, int] = {}
-        self.components = np.empty((2, 0), np.int64)
-        """The number of each ticket's first component, and of its last; or -1."""
+        self._table = np.empty((_COLUMNS, 0), np.int64)
+        self.size = 0
+        self.values: dict[str, ValueSets] = {field: ValueSets() for field in FIELDS}
         for segment in segments:
             self._append(segment)
         self._fixed = len(self._segments)  # mapped from disk, and shared between processes
 
     @property
-    def size(self) -> int:
-        return len(self.identities)
+    def identities(self) -> Array:
+        return self._table[_IDENTITY, : self.size]
+
+    @property
+    def filed_at(self) -> Array:
+        return self._table[_FILED_AT, : self.size]
+
+    @property
+    def closed_at(self) -> Array:
+        return self._table[_CLOSED_AT, : self.size]
+
+    @property
+    def is_current(self) -> Array:
+        return self._table[_IS_CURRENT, : self.size].astype(bool)
+
+    def column(self, field: str) -> tuple[Array, Array]:
+        """Each ticket's set of values in the field, and since when it was known."""
+        first = _FIRST_FIELD + 2 * FIELDS.index(field)
+        return self._table[first, : self.size], self._table[first + 1, : self.size]
 
     def add(self, entries: Sequence[Entry]) -> None:
         for start in range(0, len(entries), MOST_DOCUMENTS):
             segment = build_segment(entries[start : start + MOST_DOCUMENTS], self.size)
-            self.is_current[np.isin(self.identities, segment.numbers[:, 0])] = False
+            older = np.flatnonzero(np.isin(self.identities, segment.numbers[:, _IDENTITY]))
+            self._table[_IS_CURRENT, older] = False
             self._append(segment)
             while self._should_merge():
                 self._segments[-2:] = [Segment.merge(self._segments[-2:])]
@@ -125,22 +204,16 @@ class Archive:
         return ends, np.where(places < 0, 0, ends - segment.starts[places])
 
     def _append(self, segment: Segment) -> None:
+        """A segment in an earlier release's layout raises ValueError."""
+        end = self.size + len(segment.ids)
+        if end > self._table.shape[1]:
+            self._table = np.pad(self._table, ((0, 0), (0, end + end // 8 - self._table.shape[1])))
+        added = self._table[:, self.size : end]
+        added[:] = segment.numbers.T
+        for sets, field in zip(added[_FIRST_FIELD::2], FIELDS, strict=True):
+            sets[:] = self.values[field].number(sets, segment.lists[field])
         self._segments.append(segment)
-        self.identities = np.append(self.identities, segment.numbers[:, 0])
-        self.filed_at = np.append(self.filed_at, segment.numbers[:, 1])
-        self.is_current = np.append(self.is_current, np.ones(len(segment.ids), bool))
-        self.components = np.concatenate([self.components, self._components(segment)], axis=1)
-
-    def _components(self, segment: Segment) -> Array:
-        """Few tickets have a set of components of their own, so few names are decoded."""
-        _, firsts, sets = np.unique(segment.numbers[:, 2], True, True)
-        numbers = np.full((len(firsts), 2), -1)
-        for row, first in zip(numbers, firsts, strict=True):
-            if names := json.loads(segment.lists["components"].row(first).tobytes()):
-                known = self.component_numbers
-                row[:] = [known.setdefault(name, len(known)) for name in (names[0], names[-1])]
-        components: Array = numbers.T.take(sets, axis=1)
-        return components
+        self.size = end
 
     def _should_merge(self) -> bool:
         if len(self._segments) < self._fixed + 2:

@@ -19,11 +19,14 @@ class Candidates:
 
 
 def duplicate_candidates(search: Search) -> Candidates:
-    tickets = leaders(search.similarity * (1 + 0.6 / (1 + search.days / 60)), _CANDIDATES)
+    is_open = search.archive.closed_at > search.entry.filed_at
+    timeliness = 1 + 0.6 / (1 + search.days / 60) + 0.3 * is_open
+    tickets = leaders(search.similarity * timeliness, _CANDIDATES)
     if not len(tickets):
         return Candidates(tickets, {})
     signals = _text_signals(search, tickets) | _age_signals(search, tickets)
     similarity = search.similarity[tickets]
+    is_own = find_sorted(search.by_reporter, tickets) >= 0
     signals |= {
         "similarity": np.log(similarity),
         "lead": relative(similarity),
@@ -34,7 +37,8 @@ def duplicate_candidates(search: Search) -> Candidates:
         "margin": similarity - _best_of_others(similarity),
         "title_margin": signals["title_cosine"] - _best_of_others(signals["title_cosine"]),
         "is_failure": np.full(len(tickets), (find_sorted(search.keys, _FAILURES) >= 0).any()),
-        "same_component": _same_component(search, tickets),
+        "same_reporter": is_own,
+        "same_reporter_today": is_own / (1 + search.days[tickets]),
     }
     return Candidates(tickets, signals)
 
@@ -72,6 +76,7 @@ def _text_signals(search: Search, tickets: Array) -> dict[str, Array]:
         f"{kind.name.lower()}_{name}": values[:, kind]
         for name, values in measures.items()
         for kind in Kind
+        if kind != Kind.REPORTER
     }
     # "Enable X" and "Disable X": alike, but each has a word of its own.
     ours_only, theirs_only = signals["title_ours_only"], signals["title_theirs_only"]
@@ -80,12 +85,10 @@ def _text_signals(search: Search, tickets: Array) -> dict[str, Array]:
 
 def _age_signals(search: Search, tickets: Array) -> dict[str, Array]:
     days = search.days[tickets]
-    return {"age": np.log1p(days), "same_hour": 1 / (1 + days * 24)}
-
-
-def _same_component(search: Search, tickets: Array) -> Array:
-    """1 if they share one, -1 if they do not, and 0 if either has none."""
-    ours = [search.archive.component_numbers.get(name, -2) for name in search.entry.components]
-    theirs = search.archive.components[:, tickets]
-    same: Array = np.where(np.isin(theirs, ours).any(axis=0), 1, -1) * (theirs[0] >= 0) * bool(ours)
-    return same
+    closed_days = search.days_closed(tickets)
+    return {
+        "age": np.log1p(days),
+        "same_hour": 1 / (1 + days * 24),
+        "is_open": closed_days == 0,
+        "closed_for": np.log1p(closed_days),
+    }

@@ -17,7 +17,7 @@ WIDEST_DEVIATION = 5
 
 @dataclass(frozen=True)
 class Chooser:
-    """Picks one of the candidates, or none of them."""
+    """Scores candidates: against each other and against none of them, or each by itself."""
 
     signals: Sequence[str]
     mean: Array
@@ -31,12 +31,21 @@ class Chooser:
     """The probability from which each precision was reached, on projects left out of the fit."""
 
     def probabilities(self, signals: Mapping[str, Array]) -> Array:
+        odds = self._odds(signals)
+        probabilities: Array = odds / (1 + odds.sum())
+        return probabilities
+
+    def each_probability(self, signals: Mapping[str, Array]) -> Array:
+        odds = self._odds(signals)
+        probabilities: Array = odds / (1 + odds)
+        return probabilities
+
+    def _odds(self, signals: Mapping[str, Array]) -> Array:
         values = np.column_stack([signals[name] for name in self.signals])
         inputs = ((values - self.mean) / self.deviation).clip(-WIDEST_DEVIATION, WIDEST_DEVIATION)
         units = np.maximum(inputs @ self.hidden + self.hidden_bias, 0)
-        odds = np.exp(np.column_stack([units, inputs, np.ones(len(inputs))]) @ self.output)
-        probabilities: Array = odds / (1 + odds.sum())
-        return probabilities
+        odds: Array = np.exp(np.column_stack([units, inputs, np.ones(len(inputs))]) @ self.output)
+        return odds
 
     def threshold(self, precision: float) -> float:
         """Nothing passes for a precision that was never reached."""

@@ -1,7 +1,7 @@
 """Whether two tickets that look alike report the same thing, or are instalments of a series.
 
-Age and the archive's size, which help to rank, count for nothing alone: they would make a copy less
-of a copy on a quiet or a small tracker.
+Age and the archive's size count only through the rank, and only so far: they must not make a copy
+less of a copy on a quiet or a small tracker.
 """
 
 import numpy as np
@@ -10,7 +10,7 @@ from bot.related.search import Search
 from bot.related.terms import FULL_WEIGHT, Kind, Terms, keys_of, kinds_of, words_of
 from bot.search.arrays import Array, find_sorted
 
-FOR = ("agreement", "names", "frames", "is_failure")
+FOR = ("agreement", "names", "frames", "is_failure", "rank", "same_reporter_today")
 AGAINST = (
     "other_names",
     "other_frames",
@@ -22,8 +22,11 @@ AGAINST = (
     "is_chore",
     "series",
     "is_routine",
+    "same_reporter",
+    "own_variation",
 )
 _SIBLING, _COPY = 0.6, 0.9
+_LOWEST_RANK = -2
 _RAREST_SHARE = 1 / 2_000
 _IMAGINED_TICKETS = 20
 """So that a word in one other ticket out of three is not taken for a common one."""
@@ -50,18 +53,30 @@ _FAILURES = _title_keys(
 )
 
 
-def pair_signals(search: Search, ticket: int) -> dict[str, float]:
+def pair_signals(search: Search, ticket: int, share: float) -> dict[str, float]:
+    """`share` is the ticket's of the chance that any candidate is the original."""
     pair = _Pair(search, ticket)
     signals = pair.likeness() | pair.differences()
     days, similarity = search.days[ticket], search.similarity
     is_sibling = (similarity > _SIBLING * similarity[ticket]) & (similarity < _COPY)
     is_sibling[ticket] = False
+    is_own = float(ticket in search.by_reporter)
     return signals | {
+        "rank": max(np.log(share / (1.001 - share) + 1e-9), _LOWEST_RANK),
+        # People send a form twice, but they seldom forget a report of their own.
+        "same_reporter": is_own,
+        "same_reporter_today": is_own / (1 + days),
+        "own_variation": is_own * (signals["word_replaced"] + signals["name_added"]),
         # Text in common says less when many other tickets have it too.
         "series": signals["agreement"] * np.log1p(np.count_nonzero(is_sibling)),
         # "Update the golden files", with no more to say, is a new task each week.
         "is_routine": pair.bareness() * days / (days + 1) * (1 - signals["is_failure"]),
     }
+
+
+def ageless(signals: dict[str, float]) -> dict[str, float]:
+    """Old originals are seldom linked and so rank low. That counts less the more texts agree."""
+    return signals | {"rank": max(signals["rank"], _LOWEST_RANK * (1 - signals["agreement"]))}
 
 
 def days_filed(search: Search) -> int:

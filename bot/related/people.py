@@ -13,7 +13,7 @@ from bot.git.objects import Git
 from bot.locate import Locator
 from bot.locate.revision import Revision
 from bot.locate.trees import GitTree
-from bot.related.codeowners import CodeOwners, committed_owners, folder_owners
+from bot.related.codeowners import Owners, committed_owners, folder_owners
 from bot.verdict import Person, Suspect
 
 _FILES = 3
@@ -50,7 +50,7 @@ def plain_name(name: str) -> str:
     return " ".join(filter(None, words))[:_LONGEST_NAME]
 
 
-def _owners(rules: CodeOwners, prefix: str, files: Sequence[Suspect]) -> dict[str, str]:
+def _owners(rules: Owners, prefix: str, files: Sequence[Suspect]) -> dict[str, str]:
     reasons: dict[str, str] = {}
     for file in files:
         for name in filter(None, map(plain_name, rules.of(prefix + file.path))):

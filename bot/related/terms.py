@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import lru_cache
 from pathlib import PurePosixPath
@@ -11,6 +11,7 @@ from typing import Self
 import numpy as np
 
 from bot.locate.query import tokenize
+from bot.locate.selection import is_code
 from bot.report import Report
 from bot.search.arrays import Array, hashes
 from bot.search.terms import combine, is_sampled, name_hash, split_token, triples
@@ -25,9 +26,10 @@ _USUAL_LENGTH = 100
 _PAIRED_WORDS = 60
 _TOP_FRAMES, _MOST_FRAMES = 5, 20
 _NUMBER = re.compile(r"\d++(?:\.\d++)*+")
-_FILE_NAME = re.compile(
-    r"(?<![\w-])([\w-]{2,60}+)\.(?:[ch]|[ch]pp|cc|cs|go|java|[jt]sx?|kt|m|php|py|r[bs])\b"
-)
+_PLAIN_FILE_NAME = re.compile(r"(?<![\w-])([a-z]{2,60}+)(\.\w{1,10}+)\b")
+"""Any other name of a file is an identifier already."""
+_CLONE_PREFIX = re.compile(r"^(?:CLONE ?[-:] ?)++")
+_CLONE_NOTICE = re.compile(r"\+\+\+ This bug was initially created as a clone of Bug #\d+ \+\+\+")
 
 _split = lru_cache(maxsize=50_000)(split_token)
 
@@ -47,6 +49,8 @@ class Kind(IntEnum):
     FRAME = 5
     NUMBER = 6
     """A number or version in the summary. Never searched for: it tells a series apart."""
+    REPORTER = 7
+    """Who filed it. No part of the similarity."""
 
 
 def kinds_of(keys: Array) -> Array:
@@ -89,13 +93,20 @@ class _Passage:
             text = f"{text[: characters * 2 // 3]}\n{text[-characters // 3 :]}"
         tokens = list(map(_split, tokenize(text)))
         names = [whole for _, whole in tokens if whole]
-        files = (stem for stem in _FILE_NAME.findall(text) if stem.isalpha() and stem.islower())
+        files = (stem for stem, ending in _PLAIN_FILE_NAME.findall(text) if is_code(stem + ending))
         return cls([word for words, _ in tokens for word in words], [*names, *map(_name, files)])
 
 
+def without_clone_marks(report: Report) -> Report:
+    """What Jira and Bugzilla add to a ticket that they clone is not the reporter's."""
+    summary, description = _CLONE_PREFIX.sub("", report.summary), report.description
+    return replace(report, summary=summary, description=_CLONE_NOTICE.sub("", description))
+
+
 @lru_cache(maxsize=2)  # a ticket is stored, then searched with
-def read_terms(report: Report, files: tuple[str, ...] = ()) -> Terms:
+def read_terms(report: Report, files: tuple[str, ...] = (), reporter: str | None = None) -> Terms:
     """`files` are the report's suspects. They count as if the report had named them."""
+    report = without_clone_marks(report)
     document = read_document(report.description)
     title = _Passage.read(report.summary, _SUMMARY_CHARACTERS)
     prose = _Passage.read(document.prose, _PROSE_CHARACTERS)
@@ -117,11 +128,13 @@ def read_terms(report: Report, files: tuple[str, ...] = ()) -> Terms:
         (Kind.QUOTE, quotes[is_sampled(quotes)], 1),
         (Kind.FRAME, _frames(document.frames), 1),
         (Kind.NUMBER, numbers, 1),
+        (Kind.REPORTER, [name_hash(reporter)] if reporter else [], 1),
     ]
     length = len(title.words) + len(prose.words) + _OUTPUT_WEIGHT * len(output)
     return _weighed([(keys_of(kind, found), count) for kind, found, count in parts], length)
 
 
+@lru_cache(maxsize=20_000)
 def words_of(name: str) -> list[int]:
     return _Passage.read(name, _SUMMARY_CHARACTERS).words
 

@@ -1,10 +1,12 @@
-"""Past tickets, as the hashed terms that duplicates and components are suggested from.
+"""Past tickets, as the hashed terms and the values that suggestions are made from.
 
 Every change raises its project's `version`, so a process asks only for what is newer than its own
 index. A removal also sets `purged`, which voids every index that was built before it. Changes are
 made in the caller's transaction.
 """
 
+import math
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence, Set
 from hashlib import blake2b
 from typing import Any
@@ -22,11 +24,12 @@ from sqlalchemy import (
 )
 
 from bot.config.projects import ProjectConfig
-from bot.store import mentions
+from bot.related.lessons import Evidence, Lesson, closed_at, lessons_of
+from bot.store import mentions, past_fixes
 from bot.store.clock import NOW
 from bot.store.database import insert_missing
 from bot.store.rows import first_row
-from bot.store.tables import PastProjectRow, PastTicketRow, TicketRow, WriteRow
+from bot.store.tables import PastEvidenceRow, PastProjectRow, PastTicketRow, TicketRow, WriteRow
 from bot.ticket import Ticket
 from bot.writes import WriteKind, WriteState
 
@@ -43,8 +46,9 @@ _LISTED = (_past.tracker == _TRACKER) & _past.ticket_id.in_(_IDS)
 _POSITION = select(PastProjectRow).where(_NAMED)
 _LOCK = select(_projects.version, NOW.label("now")).where(_NAMED).with_for_update()
 _ADVANCE = update(PastProjectRow).where(_NAMED)
-_NEWER = select(_past.digest, _past.filed_at, _past.components, _past.terms).where(_IS_NEWER)
-_NEWER_IN_ORDER = _NEWER.order_by(_past.filed_at)
+_INDEXED = select(_past.digest, _past.filed_at, _past.terms, _past.lessons, _past.closed_at)
+_NEWER_IN_ORDER = _INDEXED.where(_IS_NEWER).order_by(_past.filed_at)
+_OWN_EVIDENCE = (PastEvidenceRow.tracker == _TRACKER) & (PastEvidenceRow.project == _PROJECT)
 _SOME_NEWER = select(_past.id).where(_IS_NEWER).limit(bindparam("most"))
 _BY_DIGEST = select(_past.digest, _past.ticket_id).where(
     _past.tracker == _TRACKER, _past.digest.in_(_IDS)
@@ -53,13 +57,24 @@ _STORED = select(PastTicketRow).where(_LISTED)
 _INSERT = insert(PastTicketRow)
 _DELETE = delete(PastTicketRow).where(_LISTED).returning(_past.ticket_id)
 _CHECK = update(PastTicketRow).where(_LISTED).values(checked_at=NOW).returning(_past.ticket_id)
+_FIELD_OF_WRITE: dict[str, str] = {
+    WriteKind.COMPONENT: "component",
+    WriteKind.TEAM_LABELS: "labels",
+    WriteKind.KEYWORDS: "keywords",
+    WriteKind.PRIORITY: "priority",
+    WriteKind.SEVERITY: "severity",
+    WriteKind.TYPE: "type",
+}
 _SET_BY_BOT = (
-    select(TicketRow.ticket_id, WriteRow.content)
+    select(TicketRow.ticket_id, WriteRow.kind, WriteRow.content, WriteRow.decided_by)
     .join_from(TicketRow, WriteRow)
     .where(TicketRow.tracker == _TRACKER, TicketRow.ticket_id.in_(_IDS))
-    .where(WriteRow.kind == WriteKind.COMPONENT, WriteRow.decided_by.is_(None))
+    .where(WriteRow.kind.in_(_FIELD_OF_WRITE))
     .where(WriteRow.state.in_((WriteState.SENDING, WriteState.SENT)))
 )
+
+Indexed = tuple[int, float, bytes, dict[str, Any], float | None]
+"""A ticket's identity, time of filing, terms, lessons and time of closing."""
 
 
 def identity_of(ticket_id: str) -> int:
@@ -70,11 +85,15 @@ def position(connection: Connection, project: ProjectConfig) -> PastProjectRow |
     return first_row(connection, _POSITION, _of(project))
 
 
-def newer_than(
-    connection: Connection, project: ProjectConfig, version: int
-) -> Result[int, float, list[str], bytes]:
+def newer_than(connection: Connection, project: ProjectConfig, version: int) -> Result[*Indexed]:
     """Oldest ticket first."""
     return connection.execute(_NEWER_IN_ORDER, _of(project, after=version))
+
+
+def newest(connection: Connection, project: ProjectConfig, most: int) -> Sequence[Indexed]:
+    """Oldest ticket first."""
+    latest = _INDEXED.where(_IN_PROJECT).order_by(_past.filed_at.desc(), _past.id.desc())
+    return connection.execute(latest.limit(most), _of(project)).all()[::-1]
 
 
 def count_newer(connection: Connection, project: ProjectConfig, version: int, most: int) -> int:
@@ -85,7 +104,7 @@ def ids(connection: Connection, project: ProjectConfig) -> set[str]:
     return set(connection.scalars(select(_past.ticket_id).where(_IN_PROJECT), _of(project)))
 
 
-def ids_by_identity(connection: Connection, tracker: str, wanted: list[int]) -> dict[int, str]:
+def ids_by_identity(connection: Connection, tracker: str, wanted: Sequence[int]) -> dict[int, str]:
     return {row.digest: row.ticket_id for row in _for_ids(connection, _BY_DIGEST, tracker, wanted)}
 
 
@@ -94,10 +113,12 @@ def put(
     project: ProjectConfig,
     seen: Sequence[Ticket],
     terms: Mapping[str, bytes],
+    account: str | None = None,
 ) -> None:
     """Stores the public tickets, and forgets the others. `terms` are by ticket id.
 
     A poll has no descriptions and so no terms: it only updates the tickets that are stored.
+    `account` is the bot's, for tickets that come with their history.
     """
     tracker = project.tracker
     public = {ticket.id: ticket for ticket in seen if ticket.is_restricted is False}
@@ -105,14 +126,20 @@ def put(
     leaving = [i for i, row in known.items() if i not in public or row.project != project.name]
     forget(connection, tracker, leaving)
     kept = {i: ticket for i, ticket in public.items() if i in terms or i in known}
-    placed = [i for i, ticket in kept.items() if ticket.components]
-    by_bot = {r.ticket_id: r.content for r in _for_ids(connection, _SET_BY_BOT, tracker, placed)}
+    unreviewed: dict[str, set[tuple[str, str]]] = defaultdict(set)
+    approved: dict[str, set[tuple[str, str]]] = defaultdict(set)
+    for write in _for_ids(connection, _SET_BY_BOT, tracker, kept):
+        written = ((_FIELD_OF_WRITE[write.kind], value) for value in write.content or ())
+        (approved if write.decided_by else unreviewed)[write.ticket_id].update(written)
     changed = []
     for ticket in kept.values():
         old = known.get(ticket.id)
+        by_bot = {"unreviewed": unreviewed[ticket.id], "approved": approved[ticket.id]}
+        lessons = lessons_of(ticket, project, account=account, **by_bot)
         row = {
             "project": project.name,
-            "components": _settled_components(ticket, project, by_bot.get(ticket.id)),
+            "lessons": _stored_lessons(ticket, lessons, old),
+            "closed_at": _closed_at(ticket, old),
             "terms": terms.get(ticket.id, old and old.terms),
         }
         if not old or any(getattr(old, name) != value for name, value in row.items()):
@@ -126,6 +153,7 @@ def forget(connection: Connection, tracker: str, ticket_ids: Collection[str]) ->
     for name in sorted({row.project for row in _for_ids(connection, _STORED, tracker, ticket_ids)}):
         _advance(connection, tracker, name, is_purge=True)
     if gone := {row.ticket_id for row in _for_ids(connection, _DELETE, tracker, ticket_ids)}:
+        past_fixes.forget(connection, tracker, gone)
         mentions.erase(connection, tracker, gone)
 
 
@@ -145,18 +173,45 @@ def take_unchecked(
     return [row.ticket_id for row in _for_ids(connection, _CHECK, project.tracker, oldest)]
 
 
-def mark_synced(connection: Connection, project: ProjectConfig) -> None:
+def mark_synced(connection: Connection, project: ProjectConfig, evidence: Evidence) -> None:
     _advance(connection, project.tracker, project.name)
     connection.execute(_ADVANCE.values(synced_at=NOW), _of(project))
+    connection.execute(delete(PastEvidenceRow).where(_OWN_EVIDENCE), _of(project))
+    row = {"tracker": project.tracker, "project": project.name, "content": evidence}
+    connection.execute(insert(PastEvidenceRow), row)
 
 
-def _settled_components(
-    ticket: Ticket, project: ProjectConfig, by_bot: list[str] | None
-) -> list[str]:
-    """Nothing is learned from the bot's own choice, nor from a ticket that awaits sorting."""
-    components = list(ticket.components or ())
-    is_waiting = ticket.is_open is not False and project.related.is_unsorted(ticket.components)
-    return [] if is_waiting or components == by_bot else components
+def evidence(connection: Connection, project: ProjectConfig) -> Evidence:
+    """How the guesses for past tickets fared, as the last sync found."""
+    own = select(PastEvidenceRow.content).where(_OWN_EVIDENCE)
+    return connection.scalar(own, _of(project)) or {}
+
+
+def claim_resync(connection: Connection, project: ProjectConfig, seconds: float) -> float | None:
+    """When it was last synced, if that and the last claim are `seconds` ago. One caller wins."""
+    due = _ADVANCE.where(
+        _projects.synced_at <= NOW - seconds, _projects.claimed_at <= NOW - seconds
+    )
+    claim = due.values(claimed_at=NOW).returning(_projects.synced_at)
+    return connection.scalar(claim, _of(project))
+
+
+def _stored_lessons(
+    ticket: Ticket, lessons: Mapping[str, Lesson], old: PastTicketRow | None
+) -> dict[str, Any]:
+    """Without a history, a lesson whose values are the same stays as it is."""
+    before = old.lessons if old and ticket.changes is None else {}
+    stored = {}
+    for field, (values, known_at, had) in lessons.items():
+        new = [list(values), known_at, None if had is None else list(had)]
+        stored[field] = before[field] if before.get(field, [None])[0] == new[0] else new
+    return stored
+
+
+def _closed_at(ticket: Ticket, old: PastTicketRow | None) -> float | None:
+    if (moment := closed_at(ticket)) == math.inf:
+        return None
+    return moment if ticket.resolved or not old else old.closed_at or moment
 
 
 def _lasting_columns(ticket: Ticket, old: PastTicketRow | None) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, inspect, text
 
 from bot.errors import ConfigError
 
-REVISION = "0002"
+REVISION = "0003"
 """The newest migration. Knowing it spares every start the import of Alembic."""
 MIGRATIONS = Path(__file__).with_name("migrations")
 _ADVISORY_LOCK = int.from_bytes(b"mandel")

@@ -310,6 +310,28 @@ class PastProjectRow(Row):
     version: Mapped[Large] = mapped_column(default=0)
     purged: Mapped[Large] = mapped_column(default=0)
     synced_at: Mapped[float | None]
+    claimed_at: Mapped[float] = mapped_column(server_default="0")  # For the daily sync.
+
+
+class PastEvidenceRow(Row):
+    __tablename__ = "past_evidence"
+
+    tracker: Mapped[str] = mapped_column(primary_key=True)
+    project: Mapped[str] = mapped_column(primary_key=True)
+    content: Mapped[Any] = mapped_column(JSON_VALUE)  # See `bot.related.lessons.Evidence`.
+
+
+class PastFixRow(Row):
+    __tablename__ = "past_fixes"
+
+    tracker: Mapped[str] = mapped_column(primary_key=True)
+    ticket_id: Mapped[str] = mapped_column(primary_key=True)
+    repository: Mapped[str] = mapped_column(primary_key=True)
+    commit_id: Mapped[str]
+    fixed_at: Mapped[float]
+    paths: Mapped[list[str]] = mapped_column(JSON_VALUE)
+    summary: Mapped[UserText]
+    description: Mapped[UserText]
 
 
 class PastTicketRow(Row):
@@ -331,7 +353,8 @@ class PastTicketRow(Row):
     digest: Mapped[Large]  # Stands for `ticket_id` in the index.
     ticket_id: Mapped[str]
     filed_at: Mapped[float]
-    components: Mapped[list[str]] = mapped_column(JSON_VALUE)  # Only those that may teach.
+    lessons: Mapped[dict[str, Any]] = mapped_column(JSON_VALUE)  # See `bot.related.lessons`.
+    closed_at: Mapped[float | None]
     terms: Mapped[bytes]
     checked_at: Mapped[float | None]  # Set once a verdict names it: when it was last read again.
 

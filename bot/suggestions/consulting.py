@@ -1,11 +1,13 @@
 """Suggestions for `mandelbot triage`, which answers without them rather than not at all."""
 
 import logging
+from collections.abc import Sequence
 from functools import cached_property
 
 from bot.config.projects import ProjectConfig
 from bot.config.settings import Config
 from bot.errors import InputError
+from bot.report import FixedReport
 from bot.store import past_tickets
 from bot.store.database import Database
 from bot.suggestions.suggester import Memory
@@ -41,6 +43,9 @@ class Consultant:
             self._warn(f"the tracker must confirm them, but {error}")
             return verdict
 
+    def fixed_reports(self, repository: str) -> Sequence[FixedReport]:
+        return self._memory.fixed_reports(repository)
+
     def project_of(self, ticket: Ticket) -> ProjectConfig | None:
         named = [project for project in self._projects if project.holds(ticket)]
         candidates = named or self._projects
@@ -64,7 +69,7 @@ class Consultant:
     def _warn(self, reason: str) -> None:
         if reason not in self._warnings:
             self._warnings.add(reason)
-            log.warning("No duplicates or component: %s.", reason)
+            log.warning("No duplicates or fields: %s.", reason)
 
     @cached_property
     def _database(self) -> Database:

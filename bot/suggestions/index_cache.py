@@ -1,8 +1,10 @@
 """Keeps a process's archive level with the database: a snapshot on disk, and the changes since."""
 
+import math
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from typing import Any
 
 from filelock import FileLock
 from sqlalchemy import Connection
@@ -11,6 +13,7 @@ from bot.config.projects import ProjectConfig
 from bot.config.settings import Config
 from bot.errors import MandelbotError
 from bot.related.archive import Archive, Entry, build_segment
+from bot.related.lessons import Evidence, Lesson
 from bot.related.terms import Terms
 from bot.search.segment import Segment
 from bot.store import past_tickets
@@ -22,11 +25,13 @@ MOST_UNSAVED = 2_000
 _SEGMENT_TICKETS = 50_000
 
 
-class Shelf:
+class IndexCache:
     def __init__(self, config: Config, project: ProjectConfig) -> None:
         self._project = project
         self._snapshots = Snapshots(config, project)
         self._archive, self._version, self._saved = Archive(), 0, 0
+        self.evidence: Evidence = {}
+        self._synced_at: float | None = None
 
     def current(self, connection: Connection) -> Archive:
         position = past_tickets.position(connection, self._project)
@@ -37,8 +42,11 @@ class Shelf:
             if not is_valid or self._is_far_behind(connection):
                 self._reopen(connection, position)
             changes = past_tickets.newer_than(connection, self._project, self._version)
-            self._archive.add(_entries(changes.all()))
+            self._archive.add(entries_of(changes.all()))
             self._version = position.version
+            if position.synced_at != self._synced_at:
+                self.evidence = past_tickets.evidence(connection, self._project)
+                self._synced_at = position.synced_at
         return self._archive
 
     def _hold(self, archive: Archive, version: int) -> None:
@@ -83,7 +91,7 @@ class Shelf:
         for rows in past_tickets.newer_than(connection, self._project, 0).partitions(
             _SEGMENT_TICKETS
         ):
-            segment = build_segment(_entries(rows), count * _SEGMENT_TICKETS)
+            segment = build_segment(entries_of(rows), count * _SEGMENT_TICKETS)
             segment.write(unfinished / f"{count}.segment")
             count += 1
         (unfinished / "count").write_text(str(count))
@@ -91,8 +99,15 @@ class Shelf:
         unfinished.rename(finished)
 
 
-def _entries(rows: Sequence[tuple[int, float, list[str], bytes]]) -> list[Entry]:
+def entries_of(rows: Sequence[past_tickets.Indexed]) -> list[Entry]:
     return [
-        Entry(identity, filed_at, components, Terms.from_bytes(terms))
-        for identity, filed_at, components, terms in rows
+        Entry(identity, filed, Terms.from_bytes(terms), _lessons(lessons), closed or math.inf)
+        for identity, filed, terms, lessons, closed in rows
     ]
+
+
+def _lessons(stored: Mapping[str, Any]) -> dict[str, Lesson]:
+    return {
+        field: Lesson(tuple(values), known_at, None if had is None else tuple(had))
+        for field, (values, known_at, had) in stored.items()
+    }

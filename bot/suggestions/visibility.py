@@ -1,17 +1,15 @@
 """Suggestions come from a copy, so the tracker is asked before any of them is shown."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from bot.config.projects import ProjectConfig
 from bot.store import past_tickets
 from bot.store.database import Database
+from bot.suggestions.suggesting import as_it_is
 from bot.ticket import Ticket
-from bot.trackers.errors import RefusedError, TicketGoneError
 from bot.trackers.protocol import Tracker
-from bot.verdict import Duplicate, Verdict
-
-_LONGEST_SUMMARY = 300
+from bot.verdict import Verdict
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,43 +19,36 @@ class Recheck:
     project: ProjectConfig
 
     def verdict(self, verdict: Verdict) -> Verdict:
-        """Before a write: only a likely duplicate, or a component that is news, can be in one."""
-        checked = (self.duplicate(old) if old.is_likely else [old] for old in verdict.duplicates)
-        guess = verdict.component
-        return replace(
-            verdict,
-            duplicates=tuple(found for each in checked for found in each),
-            component=None
-            if guess and guess.is_news and not self.is_current(guess.name)
-            else guess,
+        """Before a write. A ticket that is only similar is in none, and so is not read again."""
+        named = {each.id for each in verdict.duplicates if each.is_likely or each.is_related_fix}
+        public = self.public_tickets(named)
+        duplicates = tuple(
+            as_it_is(each, public[each.id]) if each.id in named else each
+            for each in verdict.duplicates
+            if each.id in public or each.id not in named
         )
+        offered = (
+            guess
+            for guess in verdict.fields
+            if guess.field != "component" or not guess.is_news or self.is_current(guess.value)
+        )
+        return replace(verdict, duplicates=duplicates, fields=tuple(offered))
 
-    def duplicate(self, duplicate: Duplicate) -> Iterator[Duplicate]:
-        """As it is now, or nothing."""
-        if ticket := self.public_ticket(duplicate.id):
-            yield replace(
-                duplicate,
-                key=ticket.key,
-                summary=ticket.report.summary[:_LONGEST_SUMMARY],
-                is_open=ticket.is_open,
-                resolution=ticket.resolution,
-            )
+    def by_identity(self, identities: Sequence[int]) -> dict[int, Ticket]:
+        with self.database.connect() as connection:
+            ids = past_tickets.ids_by_identity(connection, self.project.tracker, identities)
+        public = self.public_tickets(ids.values())
+        return {identity: public[each] for identity, each in ids.items() if each in public}
 
-    def public_ticket(self, ticket_id: str) -> Ticket | None:
-        """Forgets the ticket if the project's readers may no longer be told of it."""
-        ticket = self._read(ticket_id)
-        if ticket and ticket.is_restricted is False and self.project.holds(ticket):
-            return ticket
-        with self.database.transaction() as connection:
-            past_tickets.forget(connection, self.project.tracker, [ticket_id])
-        return None
+    def public_tickets(self, ticket_ids: Collection[str]) -> dict[str, Ticket]:
+        """Forgets those that the project's readers may no longer be told of."""
+        found = self.client.look_up(ticket_ids) if ticket_ids else ()
+        public = {t.id: t for t in found if t.is_restricted is False and self.project.holds(t)}
+        if gone := set(ticket_ids) - public.keys():
+            self.client.log_in()  # With a dead token, every ticket looks gone.
+            with self.database.transaction() as connection:
+                past_tickets.forget(connection, self.project.tracker, gone)
+        return public
 
     def is_current(self, component: str) -> bool:
         return component in self.client.components(self.project.name)
-
-    def _read(self, ticket_id: str) -> Ticket | None:
-        try:
-            return self.client.read(ticket_id)
-        except (TicketGoneError, RefusedError):
-            self.client.log_in()  # With a dead token, every ticket looks gone.
-            return None

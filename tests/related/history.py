@@ -4,6 +4,7 @@ import random
 from datetime import UTC, datetime, timedelta
 
 from bot.related.archive import Archive, Entry
+from bot.related.lessons import Lesson
 from bot.related.terms import read_terms
 from bot.report import Report
 
@@ -41,11 +42,11 @@ def everyday_tickets(count=80):
         yield summary, description, component, START + timedelta(days=2 * number)
 
 
-def entry(identity, summary, description="", components=(), day=190, files=()):
+def entry(identity, summary, description="", components=(), day=190, files=(), **more):
     filed_at = (START + timedelta(days=day)).timestamp()
-    return Entry(
-        identity, filed_at, components, read_terms(Report(summary, description), tuple(files))
-    )
+    terms = read_terms(Report(summary, description), tuple(files), more.pop("reporter", None))
+    lessons = {"component": Lesson(tuple(components), filed_at)} if components else {}
+    return Entry(identity, filed_at, terms, lessons, **more)
 
 
 def everyday_entries(count=80):

@@ -3,8 +3,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bot.config.projects import ProjectConfig
 from bot.config.related import RelatedConfig
-from bot.related import advice
+from bot.related import advice, fields
 from bot.related.search import Search
 from bot.related.terms import Terms, read_terms
 from bot.report import Report
@@ -12,6 +13,7 @@ from tests.related.history import ABOUT_UI, ORIGINAL, REPEAT, archive_of, entry,
 
 BUG, NEW = 900, 999
 LIKELY = RelatedConfig().duplicate_probability
+PROJECT = ProjectConfig(tracker="main", name="DEMO")
 pytestmark = pytest.mark.filterwarnings("error")
 
 
@@ -20,22 +22,29 @@ def archive():
     return archive_of(*everyday_entries(), entry(BUG, *ORIGINAL, day=185))
 
 
-def duplicates(archive, *text, **fields):
-    return advice.rank_duplicates(Search(archive, entry(NEW, *text, **fields)))
+def duplicates(archive, *text, **more):
+    return advice.rank_duplicates(Search(archive, entry(NEW, *text, **more)))
 
 
-def chances(archive, *text, **fields):
-    search = Search(archive, entry(NEW, *text, **fields))
+def chances(archive, *text, **more):
+    search = Search(archive, entry(NEW, *text, **more))
     judged = advice.judge_duplicates(search, advice.rank_duplicates(search))
     return {match.identity: probability for match, probability in judged}
 
 
-def likely(archive, *text, **fields):
-    return {each for each, chance in chances(archive, *text, **fields).items() if chance >= LIKELY}
+def likely(archive, *text, **more):
+    return {each for each, chance in chances(archive, *text, **more).items() if chance >= LIKELY}
 
 
 def component(archive, *text):
-    return advice.best_component(Search(archive, entry(NEW, *text)))
+    found = fields.guesses(Search(archive, entry(NEW, *text)), PROJECT.related.learned)
+    return next((guess[1:] for guess in found), None)
+
+
+def threshold(precision):
+    related = RelatedConfig(component_precision=precision)
+    project = PROJECT.model_copy(update={"related": related})
+    return fields.standing("component", "UI", {}, project).threshold
 
 
 def test_a_reworded_report_with_shifted_line_numbers_is_a_likely_duplicate(archive):
@@ -66,6 +75,12 @@ def test_a_report_filed_again_is_named_whatever_its_age_and_the_trackers_size(
 ):
     archive = archive_of(*everyday_entries(stored)[:BUG], entry(BUG, *first, day=2_000))
     assert likely(archive, *second, day=2_000 + days_later) == {BUG}
+
+
+@pytest.mark.parametrize("prefix", ["CLONE - ", "CLONE -", "CLONE - CLONE - "])
+def test_a_clone_is_as_likely_as_a_copy(archive, prefix):
+    clone = chances(archive, prefix + ORIGINAL[0], ORIGINAL[1])
+    assert clone == chances(archive, *ORIGINAL)
 
 
 def test_a_bare_summary_is_a_duplicate_on_the_same_day_and_a_routine_later(archive):
@@ -113,10 +128,11 @@ def test_a_report_on_the_same_topic_is_no_likely_duplicate(archive):
         ("DEMO-7", "Follows DEMO-71.", True),
         ("404", "Cloned from Bug 404", False),
         ("404", "It gives a 404", True),
+        ("404", "+++ This bug was initially created as a clone of Bug #404 +++", True),
     ],
 )
 def test_a_ticket_that_the_report_cites_is_no_likely_duplicate(key, text, is_likely):
-    assert advice.is_likely(Report("Crash", text), key, 0.9, RelatedConfig()) == is_likely
+    assert advice.cites(Report("Crash", text), key) != is_likely
 
 
 def test_neither_a_later_ticket_nor_the_ticket_itself_is_suggested(archive):
@@ -152,12 +168,12 @@ def test_tickets_added_one_by_one_give_the_same_answers_as_all_at_once(archive):
 def test_the_component_follows_the_words_of_past_tickets(archive):
     name, probability = component(archive, *ABOUT_UI)
     assert name == "UI"
-    assert probability >= advice.component_threshold(0.9)
+    assert probability >= threshold(0.9)
 
 
 def test_a_ticket_between_two_components_gets_no_sure_guess(archive):
-    _, probability = component(archive, "pool socket button dialog")
-    assert probability < advice.component_threshold(0.9)
+    _, probability = component(archive, "pool socket button dialog") or ("", 0)
+    assert probability < threshold(0.9)
 
 
 def test_a_few_tickets_are_too_few_for_a_component():
@@ -165,8 +181,8 @@ def test_a_few_tickets_are_too_few_for_a_component():
 
 
 def test_a_higher_precision_takes_a_higher_threshold():
-    thresholds = [advice.component_threshold(precision) for precision in (0.8, 0.9, 0.999)]
-    assert thresholds[0] < thresholds[1] < 1 < thresholds[2]
+    assert threshold(0.8) < threshold(0.9) < 1
+    assert threshold(0.999) is None
 
 
 def test_an_empty_archive_suggests_nothing():

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from bot.posting.proposal import propose
-from bot.verdict import ComponentGuess, Duplicate, Person
+from bot.verdict import Duplicate, FieldGuess, Person
 from tests.factories import make_config, make_suspect, make_ticket, make_verdict
 
 LIKELY = Duplicate("7", "DEMO-7", 0.7, True, is_open=False, resolution="Won't Fix")
@@ -44,7 +44,7 @@ def test_people_of_a_repository_whose_paths_are_hidden_are_hidden_too():
     [((), "UI"), (("untriaged",), "UI"), (("General", "Core"), None), (None, None)],
 )
 def test_only_a_ticket_known_to_be_unsorted_gets_the_component(components, expected):
-    verdict = replace(make_verdict(), component=ComponentGuess("UI", 0.95, is_news=True))
+    verdict = replace(make_verdict(), fields=(FieldGuess("component", "UI", 0.95, is_news=True),))
     ticket = make_ticket(components=components)
     fields = planned(verdict, ticket, set_component=True).fields
     assert [guess.value for guess in fields] == ([expected] if expected else [])

@@ -106,7 +106,11 @@ def test_it_learns_from_a_persons_move_and_not_from_its_own(local_bot):
     ticket = local_bot.triaged(*ABOUT_UI, component="General")
     local_bot.run()
     local_bot.command("sync")
-    assert local_bot.rows(tables.PastTicketRow, ticket_id=ticket)[0].components == []
+    assert (
+        local_bot.rows(tables.PastTicketRow, ticket_id=ticket)[0].lessons.get("component") is None
+    )
     local_bot.site.edit(ticket, component="Core")
     local_bot.run()
-    assert local_bot.rows(tables.PastTicketRow, ticket_id=ticket)[0].components == ["Core"]
+    assert local_bot.rows(tables.PastTicketRow, ticket_id=ticket)[0].lessons["component"][0] == [
+        "Core"
+    ]

@@ -2,9 +2,7 @@ import json
 from datetime import timedelta
 
 import pytest
-from threadpoolctl import threadpool_info, threadpool_limits
 
-from bot.related import advice
 from bot.store import tables
 from bot.suggestions import index_cache
 from tests.related.history import ORIGINAL, REPEAT, file_everyday
@@ -252,17 +250,3 @@ class TestSnapshots:
         found = triage(local_bot, "--summary", REPEAT[0], "--description", REPEAT[1])
         assert found["duplicates"][0]["id"] == original
         assert self.files(local_bot) == whole
-
-
-def test_suggesting_keeps_numpy_to_one_thread(local_bot, monkeypatch):
-    threads, best_component = set(), advice.best_component
-
-    def watched(search):
-        threads.update(p["num_threads"] for p in threadpool_info() if p["user_api"] == "blas")
-        return best_component(search)
-
-    monkeypatch.setattr(advice, "best_component", watched)
-    synced(local_bot)
-    with threadpool_limits(2):
-        triage(local_bot, "--summary", REPEAT[0])
-    assert threads == {1}

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from bot.config.loading import load_config
 from bot.config.settings import Config
-from bot.verdict import ComponentGuess, Duplicate, Person, Suspect
+from bot.verdict import Duplicate, FieldGuess, Person, Suspect
 from bot.web.excerpts import Excerpt, Excerpts
 from bot.web.pages.captions import highlighted
 from tests.servers import wait_until
@@ -82,7 +82,7 @@ def test_related_tickets_people_and_odd_file_names_are_shown_as_text(local_web, 
             verdict,
             files=(Suspect("caf\udce9.py", 1, repository="code"),),
             duplicates=(Duplicate(original, original, 0.8, True, summary="<i>An old leak</i>"),),
-            component=ComponentGuess("Storage", 0.9, is_news=False),
+            fields=(FieldGuess("component", "Storage", 0.9, is_news=False),),
             people=(Person("Storage team", "owns it"),),
         )
 

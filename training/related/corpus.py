@@ -1,4 +1,4 @@
-"""Projects' tickets in the order of filing, with the trackers' own duplicate links."""
+"""Projects' tickets in the order of filing, with the trackers' own fields and duplicate links."""
 
 import csv
 import json
@@ -7,21 +7,24 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from bot.related.archive import Archive, Entry
-from bot.related.search import Search
-from bot.related.terms import read_terms
+from bot.config.projects import ProjectConfig
+from bot.related.archive import Entry, entry_of
+from bot.related.search import Search, replay
 from bot.report import Report
 from bot.search.arrays import Array
+from bot.ticket import Ticket
+from training.related.exports import Details, read_details
 
 DEVELOPMENT = {
     "apache-hadoop-family": ("AMQ", "HADOOP", "HIVE", "YARN"),
     "apache-high-impact": ("CAMEL", "DERBY"),
-    "titanium": ("ALOY",),
+    "titanium": ("AC", "ALOY"),
 }
 JUDGED = {
     "apache-hadoop-family": DEVELOPMENT["apache-hadoop-family"],
@@ -35,44 +38,47 @@ HELD_OUT = {
     "gitbugs": ("SeaMonkey",),
     "titanium": ("TIMOB",),
 }
+DEFAULTS = ProjectConfig(tracker="corpus", name="corpus")
+
+Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Project:
     name: str
-    reports: list[Report]
+    tickets: list[Ticket]
     entries: list[Entry]
     """A ticket's identity is its position."""
     groups: Array
     """Tickets that links join, directly or not, have the same number."""
     lacks_link: Array
     """Closed as a duplicate, but the data does not say of what. That holds for most duplicates."""
+    named: list[set[str]]
+    """The keys in each ticket's comments."""
+
+    @property
+    def reports(self) -> list[Report]:
+        return [ticket.report for ticket in self.tickets]
 
     def originals(self, ticket: int) -> Array:
         return np.flatnonzero(self.groups[:ticket] == self.groups[ticket])
 
-    def confirms(self, ticket: int, earlier: Array) -> Array:
-        """Linked to the ticket, or one of the two was closed as a duplicate and has no link."""
-        is_linked = self.groups[earlier] == self.groups[ticket]
-        confirmed: Array = is_linked | self.lacks_link[earlier] | self.lacks_link[ticket]
-        return confirmed
+    def is_duplicate(self, ticket: int, earlier: int) -> bool:
+        """Linked, or one was closed as a duplicate with a comment that names the other."""
+        return bool(self.groups[earlier] == self.groups[ticket]) or any(
+            self.lacks_link[one] and self.tickets[other].key in self.named[one]
+            for one, other in ((ticket, earlier), (earlier, ticket))
+        )
 
-    def replay(self, start: int = 0, end: int | None = None) -> Iterator[Search]:
-        """Each ticket's search, in an archive that holds only those before it."""
-        archive = Archive()
-        for entry in self.entries[start:end]:
-            yield Search(archive, entry)
-            archive.add([entry])
-
-    def searches(self, tickets: Iterable[int]) -> Iterator[Search]:
-        """As `replay`, for some tickets in rising order."""
-        archive = Archive()
-        for ticket in tickets:
-            archive.add(self.entries[archive.size : ticket])
-            yield Search(archive, self.entries[ticket])
+    def searches(self, tickets: Iterable[int] | None = None) -> Iterator[Search]:
+        """Of these tickets or of all, each as of its filing."""
+        wanted = range(len(self.entries)) if tickets is None else set(tickets)
+        return replay(self.entries, lambda entry: entry.identity in wanted)
 
 
-def read_projects(data: Path, chosen: Mapping[str, Sequence[str]]) -> Iterator[Project]:
+def read_projects(
+    data: Path, repos: Path, chosen: Mapping[str, Sequence[str]]
+) -> Iterator[Project]:
     for file, names in chosen.items():
         with lzma.open(data / "corpus" / f"{file}.jsonl.xz") as lines:
             rows = list(map(json.loads, lines))
@@ -84,7 +90,8 @@ def read_projects(data: Path, chosen: Mapping[str, Sequence[str]]) -> Iterator[P
             row |= {"group": group, "lacks_link": is_duplicate and sizes[group] < 2}
         for name in names:
             dated = [row for row in rows if row["project"] == name and row["created"]]
-            yield _project(name, sorted(dated, key=lambda row: row["created"]))
+            details = {} if file == "gitbugs" else read_details(repos, name)
+            yield _project(name, sorted(dated, key=lambda row: row["created"]), details)
 
 
 def read_labels(path: Path) -> dict[tuple[str, str], dict[str, int]]:
@@ -96,7 +103,7 @@ def read_labels(path: Path) -> dict[tuple[str, str], dict[str, int]]:
     }
 
 
-def _groups(rows: Sequence[Mapping[str, str]]) -> Array:
+def _groups(rows: Sequence[Row]) -> Array:
     numbers = {row["id"]: number for number, row in enumerate(rows)}
     targets = [numbers.get(row.get("duplicate_of", ""), own) for own, row in enumerate(rows)]
     links = coo_array((np.ones(len(rows)), (range(len(rows)), targets)), (len(rows), len(rows)))
@@ -104,20 +111,24 @@ def _groups(rows: Sequence[Mapping[str, str]]) -> Array:
     return groups
 
 
-def _project(name: str, rows: Sequence[Mapping[str, str]]) -> Project:
-    reports = [Report(row["summary"], row["description"], row["id"]) for row in rows]
-    entries = [
-        Entry(
-            number,
-            datetime.fromisoformat(row["created"]).timestamp(),
-            [part for part in (row.get("component") or "").split(", ") if part],
-            read_terms(report),
-        )
-        for number, (row, report) in enumerate(zip(rows, reports, strict=True))
-    ]
-    return Project(
-        name,
-        reports,
-        entries,
-        *(np.array([row[key] for row in rows]) for key in ("group", "lacks_link")),
+def _project(name: str, rows: Sequence[Row], details: Mapping[str, Details]) -> Project:
+    own = [dict(details.get(row["id"].rpartition("-")[2], {})) for row in rows]
+    named = [each.pop("named", set()) for each in own]
+    tickets = list(map(_ticket, rows, own))
+    entries = [entry_of(ticket, number, DEFAULTS) for number, ticket in enumerate(tickets)]
+    groups, lacks_link = (np.array([row[key] for row in rows]) for key in ("group", "lacks_link"))
+    return Project(name, tickets, entries, groups, lacks_link, named)
+
+
+def _ticket(row: Row, details: Details) -> Ticket:
+    created = datetime.fromisoformat(row["created"])
+    return Ticket(
+        row["id"],
+        Report(row["summary"], row["description"], row["id"], created, row.get("issue_type")),
+        components=tuple(filter(None, (row.get("component") or "").split(", "))),
+        is_open=not row.get("resolution"),
+        is_restricted=False,
+        resolution=row.get("resolution"),
+        severity=row.get("severity"),
+        **details,
     )

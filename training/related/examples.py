@@ -1,22 +1,19 @@
 """What the networks learn from: each ticket's candidates, and which of them were right."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from bot.display import progress
-from bot.related.components import component_candidates
 from bot.related.duplicates import duplicate_candidates
-from bot.related.search import Search
+from bot.related.votes import Electorate
 from bot.search.arrays import Array
 from training.related.corpus import Project
 
-_COMPONENT_EXAMPLES = 2_500
-"""For each project, so that the largest does not decide alone."""
-_CLOSE, _CLOSER = 0.35, 0.5
-_SHARE_OF_DISTANT = 0.12
-_FRESH_STARTS, _FRESH_TICKETS = 6, 120
+_FIRST_TICKETS, _LAST_TICKETS = 400, 3_000
+"""Of each project, so that a young one is known too and the largest does not decide alone."""
+_CLOSE, _ONE_OF_DISTANT = 0.2, 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,50 +23,26 @@ class Example:
     is_right: Array
     weight: float = 1
     is_known: bool = True
+    field: str = ""
 
 
-def collect(projects: Iterable[Project]) -> tuple[list[Example], list[Example]]:
-    """The examples of duplicates, and those of components."""
-    duplicates: list[Example] = []
-    components: list[Example] = []
-    random = np.random.default_rng(0)
-    for project in projects:
-        share = _COMPONENT_EXAMPLES / sum(bool(entry.components) for entry in project.entries)
-        has_links = len(np.unique(project.groups)) < len(project.groups)
-        for search in progress(_searches(project), project.name):
-            if has_links:
-                duplicates += _duplicate_example(project, search, random.random())
-            if search.entry.components and random.random() < share:
-                components += _component_example(project, search)
-    return duplicates, components
+def field_examples(project: Project) -> Iterator[Example]:
+    numbers = range(len(project.entries))
+    searches = project.searches([*numbers[:_FIRST_TICKETS], *numbers[-_LAST_TICKETS:]])
+    for search in progress(searches, project.name):
+        electorate = Electorate(search)
+        for field, lesson in search.entry.lessons.items():
+            if (found := electorate.candidates(field)).names:
+                is_right = np.isin(found.names, lesson.values)
+                yield Example(project.name, found.signals, is_right, field=field)
 
 
-def _searches(project: Project) -> Iterator[Search]:
-    """The whole history, then short parts of it, as a team with few tickets would have."""
-    yield from project.replay()
-    for start in np.linspace(0, len(project.entries), _FRESH_STARTS + 2, dtype=int)[1:-1]:
-        yield from project.replay(start, start + _FRESH_TICKETS)
-
-
-def _duplicate_example(project: Project, search: Search, luck: float) -> Iterator[Example]:
-    ticket = search.entry.identity
-    is_telling = len(project.originals(ticket)) or search.similarity.max(initial=0) > _CLOSE
-    if not (is_telling or luck < _SHARE_OF_DISTANT):
-        return
-    found = duplicate_candidates(search)
-    if found.signals:
-        earlier, similarity = search.archive.identities[found.tickets], search.similarity
-        confirmed = project.confirms(ticket, earlier)
-        # Where the link is missing, a ticket that is by far the closest stands in for it.
-        is_closest = similarity[found.tickets] >= max(similarity.max(), _CLOSER)
-        is_right = np.isin(earlier, project.originals(ticket)) | (confirmed & is_closest)
-        weight = 1 if is_telling else 1 / _SHARE_OF_DISTANT
-        is_known = bool(is_right.any()) or not project.lacks_link[ticket]
-        yield Example(project.name, found.signals, is_right, weight, is_known)
-
-
-def _component_example(project: Project, search: Search) -> Iterator[Example]:
-    found = component_candidates(search)
-    if found.signals:
-        is_right = np.isin(found.names, search.entry.components)
-        yield Example(project.name, found.signals, is_right)
+def duplicate_examples(project: Project) -> Iterator[Example]:
+    for search in progress(project.searches(), project.name):
+        ticket = search.entry.identity
+        is_duplicate = len(project.originals(ticket)) or project.lacks_link[ticket]
+        weight = 1 if is_duplicate or search.similarity.max() >= _CLOSE else _ONE_OF_DISTANT
+        if ticket % weight == 0 and (found := duplicate_candidates(search)).signals:
+            is_right = np.array([project.is_duplicate(ticket, other) for other in found.tickets])
+            is_known = bool(is_right.any()) or not project.lacks_link[ticket]
+            yield Example(project.name, found.signals, is_right, weight, is_known)

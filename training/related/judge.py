@@ -13,7 +13,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from bot.related.advice import cites, rank_duplicates
-from bot.related.model import Judge
+from bot.related.model import Chooser, Judge
 from bot.related.pairs import AGAINST, FOR, pair_signals
 from bot.report import Report
 from bot.search.arrays import Array
@@ -32,8 +32,8 @@ class Pair:
     """How many pairs it stands for: of the less alike, fewer were labelled."""
 
 
-def collect_pairs(project: Project) -> Iterator[Pair]:
-    """Each ticket and its best match, where the answer is known."""
+def collect_pairs(project: Project, chooser: Chooser) -> Iterator[Pair]:
+    """Each ticket and its best match, where the answer is known. `chooser` has not seen them."""
     labels, reports = read_labels(Path(__file__).with_name("pairs.csv")), project.reports
     numbers = {report.id: number for number, report in enumerate(reports)}
     labelled = {numbers[a]: (numbers[b], row) for (a, b), row in labels.items() if a in numbers}
@@ -42,16 +42,18 @@ def collect_pairs(project: Project) -> Iterator[Pair]:
         sorted({*labelled, *_repeats(texts), *_repeats(project.groups)})
     ):
         ticket = search.entry.identity
+        ranked = rank_duplicates(search, chooser)
         if ticket in labelled:
             earlier, row = labelled[ticket]
-            signals = pair_signals(search, earlier)
+            share = next((match.share for match in ranked if match.ticket == earlier), 0)
+            signals = pair_signals(search, earlier, share)
             yield Pair(project.name, signals, False, bool(row["is_duplicate"]), row["weight"])
             continue
-        for match in rank_duplicates(search)[:1]:
+        for match in ranked[:1]:
             is_linked = match.ticket in project.originals(ticket)
             is_same = is_linked or texts[match.ticket] == texts[ticket]
             if is_same and match.is_close and not cites(reports[ticket], reports[match.ticket].id):
-                yield Pair(project.name, pair_signals(search, match.ticket), is_linked)
+                yield Pair(project.name, pair_signals(search, match.ticket, match.share), is_linked)
 
 
 def _words(report: Report) -> tuple[str, ...]:

@@ -48,6 +48,4 @@ def audit_mentions(runtime: Runtime, project: ProjectConfig) -> None:
     """The tickets that stored verdicts name as duplicates."""
     with runtime.database.connect() as connection:
         due = past_tickets.take_unchecked(connection, project, _PAUSE_SECONDS, _TICKETS_PER_POLL)
-    recheck = Recheck(runtime.database, runtime.tracker(project.tracker), project)
-    for ticket_id in due:
-        recheck.public_ticket(ticket_id)
+    Recheck(runtime.database, runtime.tracker(project.tracker), project).public_tickets(due)

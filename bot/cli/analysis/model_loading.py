@@ -34,7 +34,9 @@ class Equipment:
             return None
         from bot.suggestions.consulting import Consultant
 
-        return Consultant(self.analyst.config, self._request.project)
+        consultant = Consultant(self.analyst.config, self._request.project)
+        self.analyst.fixed_reports = consultant.fixed_reports
+        return consultant
 
     @cached_property
     def classifier(self) -> "Classifier":

@@ -3,8 +3,8 @@
 import csv
 import json
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass, fields
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import asdict, dataclass, field, fields
 from functools import partial
 from types import SimpleNamespace
 from typing import Any, Self
@@ -19,7 +19,6 @@ from bot.verdict import (
     ComponentGuess,
     Culprit,
     Duplicate,
-    FieldGuess,
     Flag,
     Person,
     Suspect,
@@ -57,12 +56,16 @@ class Result:
     people: tuple[Person, ...] = ()
     culprit: Culprit | None = None
     flags: tuple[Flag, ...] | None = None
-    fields: tuple[FieldGuess, ...] = ()
+    suggestions: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
+    """The verdict's other parts. Each holds dataclasses that have a `title`."""
 
     @classmethod
     def of(cls, report: Report, verdict: Verdict) -> Self:
-        parts = {field.name: getattr(verdict, field.name) for field in fields(verdict)}
-        return cls(report.id, report.summary, **parts)
+        others = {part.name: getattr(verdict, part.name) for part in fields(verdict)}
+        own = {part.name: others.pop(part.name) for part in fields(cls) if part.name in others}
+        return cls(
+            report.id, report.summary, component=verdict.component, suggestions=others, **own
+        )
 
 
 def writer(output_format: str) -> Callable[[Result], object]:
@@ -95,13 +98,10 @@ def _as_json(result: Result) -> dict[str, Any]:
     if result.culprit:
         row["culprit"] = {k.removeprefix("is_"): v for k, v in asdict(result.culprit).items()}
     if result.duplicates:
-        row["duplicates"] = [_duplicate_as_json(duplicate) for duplicate in result.duplicates]
+        row["duplicates"] = [duplicate_as_json(duplicate) for duplicate in result.duplicates]
     if guess := result.component:
         row["component"] = {"name": guess.name, "probability": round(guess.probability, 6)}
-    if result.fields:
-        row["fields"] = [
-            asdict(g) | {"probability": round(g.probability, 6)} for g in result.fields
-        ]
+    row |= {name: list(map(asdict, some)) for name, some in result.suggestions.items() if some}
     if result.people:
         row["people"] = [{"name": person.name, "reason": person.reason} for person in result.people]
     if result.flags is not None:
@@ -109,7 +109,7 @@ def _as_json(result: Result) -> dict[str, Any]:
     return row
 
 
-def _duplicate_as_json(duplicate: Duplicate) -> dict[str, Any]:
+def duplicate_as_json(duplicate: Duplicate) -> dict[str, Any]:
     names = ("summary", "is_likely", "is_fixed", "state", "reasons", "link")
     named = {"id": duplicate.key, "probability": round(duplicate.probability, 6)}
     of_fix = ("is_related_fix", "fix_commit", "fixed_in", "is_fixed_since_report")
@@ -117,7 +117,7 @@ def _duplicate_as_json(duplicate: Duplicate) -> dict[str, Any]:
     return named | {name: getattr(duplicate, name) for name in names} | fix
 
 
-def _fix_of(other: Duplicate) -> str:
+def fix_of(other: Duplicate) -> str:
     commit = f" by {other.fix_commit[:10]}" if other.fix_commit else ""
     release = f" in {other.fixed_in}" if other.fixed_in else ""
     since = ", after the reported version" if other.is_fixed_since_report else ""
@@ -144,7 +144,7 @@ def _as_cells(result: Result) -> list[str]:
         " | ".join(person.name for person in result.people),
         result.error or "",
         " | ".join(map(_flag_cell, result.flags or ())),
-        " | ".join(f"{guess.field}: {guess.value}" for guess in result.fields),
+        " | ".join(guess.title for guess in result.suggestions.get("fields", ())),
     ]
     return [one_line(cell) for cell in cells]
 
@@ -187,12 +187,8 @@ def _suggestion_lines(result: Result) -> Iterator[str]:
         about = f"({other.probability:.0%}, {other.state})  {_shortened(other.summary)}"
         yield f"    {kind} {other.key} {about}"
         if other.fix_commit or other.fixed_in:
-            yield f"      {_fix_of(other)}"
-    if component := result.component:
-        yield f"    component: {component.name} ({component.probability:.0%})"
-    for guess in result.fields:
-        if guess.field != "component":
-            yield f"    {guess.field}: {guess.value} ({guess.probability:.0%})"
+            yield f"      {fix_of(other)}"
+    yield from (f"    {each.title}" for some in result.suggestions.values() for each in some)
     for person in result.people:
         yield f"    ask: {person.name} ({person.reason})"
 

@@ -163,7 +163,6 @@ class _Conversion:
                 ],
                 "duplicates": related.get("duplicates", []),
                 "people": related.get("people", []),
-                "component": guess,
                 "fields": [{"field": "component", "value": guess["name"], **guess}]
                 if guess
                 else [],

@@ -1,0 +1,84 @@
+"""Adds to a verdict what the project's past suggests. The service and a backtest both call it."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from bot.config.projects import ProjectConfig
+from bot.related import advice, fields
+from bot.related.lessons import is_news, values_of
+from bot.related.search import Search
+from bot.suggestions.earlier_fixes import EarlierFixes
+from bot.ticket import Ticket
+from bot.verdict import Duplicate, FieldGuess, Verdict
+
+_LONGEST_SUMMARY = 300
+
+
+@dataclass(frozen=True, slots=True)
+class Past:
+    """A project's past, as far as the index does not hold it."""
+
+    project: ProjectConfig
+    evidence: fields.Evidence
+    fixes: EarlierFixes
+    read: Callable[[Sequence[int]], Mapping[int, Ticket]]
+    """Tickets by their identities, without those that may not be named."""
+    is_offered: Callable[[str], bool] = lambda component: True
+    link_to: Callable[[str], str | None] = lambda key: None
+    until: float = math.inf
+
+
+def suggest(ticket: Ticket, verdict: Verdict, search: Search, past: Past) -> Verdict:
+    duplicates = tuple(islice(duplicates_of(ticket, search, past), advice.MOST_DUPLICATES))
+    return replace(verdict, duplicates=duplicates, fields=tuple(_fields(ticket, search, past)))
+
+
+def duplicates_of(ticket: Ticket, search: Search, past: Past) -> Iterator[Duplicate]:
+    report, is_first = ticket.report, True
+    judged = advice.judge_duplicates(search, advice.rank_duplicates(search))
+    others = past.read([match.identity for match, _ in judged]) if judged else {}
+    for match, chance in judged:
+        other = others.get(match.identity)
+        # An export may give a ticket its key but not its id.
+        if other is None or (other.key, other.report.summary) == (ticket.key, report.summary):
+            continue
+        # Dates are whole seconds, or days. Two tickets must not each name the other.
+        is_tied = report.created and search.days[match.ticket] == 0
+        if is_tied and (len(other.key), other.key) > (len(ticket.key), ticket.key):
+            continue
+        is_known = advice.cites(report, other.key)
+        is_likely = chance >= past.project.related.duplicate_probability and not is_known
+        named = Duplicate(other.id, "", chance, is_likely, match.reasons)
+        found = replace(as_it_is(named, other), link=past.link_to(other.key))
+        if is_first and found.is_fixed and match.shares_fix and not (is_likely or is_known):
+            found = replace(found, is_related_fix=True)
+        if found.is_fixed and (found.is_likely or found.is_related_fix):
+            found = past.fixes.add_to(found, other, ticket.affected_version, past.until)
+            is_first = False
+        yield found
+
+
+def as_it_is(duplicate: Duplicate, ticket: Ticket) -> Duplicate:
+    """A ticket that was reopened has no fix any more."""
+    summary = ticket.report.summary[:_LONGEST_SUMMARY]
+    found = replace(duplicate, key=ticket.key, summary=summary)
+    found = replace(found, is_open=ticket.is_open, resolution=ticket.resolution)
+    if found.is_fixed:
+        return found
+    unfixed = replace(found, is_related_fix=False, is_fixed_since_report=False)
+    return replace(unfixed, fix_commit=None, fix_repository=None, fixed_in=None)
+
+
+def _fields(ticket: Ticket, search: Search, past: Past) -> Iterator[FieldGuess]:
+    project, own = past.project, values_of(ticket, past.project)
+    for guess in fields.guesses(search, project.related.learned):
+        field, value, _ = guess
+        if not fields.is_sure(guess, past.evidence, project):
+            continue
+        if field == "component" and (
+            project.related.is_unsorted((value,)) or not past.is_offered(value)
+        ):
+            continue
+        yield FieldGuess(*guess, is_news(field, value, own.get(field, ()), project))
