@@ -7,7 +7,7 @@ from bot.config.projects import ProjectConfig
 from bot.config.settings import Config
 from bot.config.trackers import BugzillaConfig
 from bot.setup.findings import Finding, blocks_writing, logging_in, ok, unknown_components
-from bot.taxonomy import LABELS, lineage
+from bot.taxonomy import LABELS
 from bot.trackers.bugzilla.tracker import BugzillaTracker
 
 
@@ -70,7 +70,8 @@ def _keywords(tracker: BugzillaTracker, project: ProjectConfig) -> Finding:
     (field,) = tracker.client.get("field/bug", names="keywords")["fields"]
     existing = {keyword["name"].casefold() for keyword in field.get("values", ())}
     labels = project.labels
-    used = [labels.name_of(path) for path in LABELS if labels.mute.isdisjoint(lineage(path))]
+    posted = (path for path in LABELS if path in labels.unmuted(path) and path not in labels.omit)
+    used = map(labels.name_of, posted)
     missing = [
         name for name in (*used, labels.fallback) if name and name.casefold() not in existing
     ]
