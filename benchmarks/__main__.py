@@ -8,6 +8,7 @@ MODULES = {
     "classify": "classify.command",
     "classify-paper": "classify.paper",
     "cluster": "service.cluster",
+    "comments": "comments.command",
     "faults": "service.faults",
     "flags": "flags.command",
     "interfaces": "interfaces.command",

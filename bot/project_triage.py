@@ -1,6 +1,6 @@
 """Triage as the config describes it: its model, its repositories, and each project's share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -47,10 +47,13 @@ class Codebase:
         with self._repository.being_read():
             return self.locator.index(self._repository.revision_for(None))
 
-    def suspects(self, report: Report, ticket: Ticket, top: int) -> list[Suspect]:
+    def suspects(
+        self, report: Report, ticket: Ticket, top: int, at: str | None = None
+    ) -> list[Suspect]:
+        """`at` is a commit to search in place of the ticket's version."""
         if not self._repository.refresh():
             return []
-        revision = self._repository.revision_for(ticket.affected_version)
+        revision = at or self._repository.revision_for(ticket.affected_version)
         component = " ".join(ticket.components or ()) or None
         with self._repository.being_read():
             found = self.locator.locate(report, top=top, revision=revision, component=component)
@@ -78,9 +81,14 @@ class Codebase:
 class _TicketFiles:
     ticket: Ticket
     codebases: Sequence[Codebase]
+    commits: Mapping[str, str]
 
     def locate(self, report: Report, *, top: int) -> tuple[Suspect, ...]:
-        found = [s for code in self.codebases for s in code.suspects(report, self.ticket, top)]
+        found = [
+            suspect
+            for code in self.codebases
+            for suspect in code.suspects(report, self.ticket, top, self.commits.get(code.name))
+        ]
         return tuple(sorted(found, key=lambda suspect: -suspect.score)[:top])
 
     def people(self, files: Sequence[Suspect]) -> tuple[Person, ...]:
@@ -103,17 +111,24 @@ class Analyst:
         self.fixed_reports: Callable[[str], Sequence[FixedReport]] = lambda repository: ()
         """Set by whoever has the database."""
 
-    def analyze(self, ticket: Ticket, project: ProjectConfig) -> Verdict:
+    def analyze(
+        self, ticket: Ticket, project: ProjectConfig, commits: Mapping[str, str] | None = None
+    ) -> Verdict:
         """A nonbug gets files too, which nobody sees unless a person corrects its class."""
-        triager = Triager(self.file_finder(ticket, project), self.classifier, locates_nonbugs=True)
+        finder = self.file_finder(ticket, project, commits)
+        triager = Triager(finder, self.classifier, locates_nonbugs=True)
         top = max(_FILES_KEPT, project.comment.files)
         return triager.triage(ticket.report, top=top, version=ticket.affected_version)
 
-    def file_finder(self, ticket: Ticket, project: ProjectConfig) -> FileFinder:
-        names = project.repositories_for(ticket.components)
+    def file_finder(
+        self, ticket: Ticket, project: ProjectConfig, commits: Mapping[str, str] | None = None
+    ) -> FileFinder:
+        """A replay gives `commits`, by repository. Only those are searched then."""
+        own = project.repositories_for(ticket.components)
+        names = [name for name in own if commits is None or name in commits]
         for name in names:
             self.codebases[name].learn_from(self.fixed_reports(name))
-        return _TicketFiles(ticket, [self.codebases[name] for name in names])
+        return _TicketFiles(ticket, [self.codebases[name] for name in names], commits or {})
 
     def prepare(self) -> None:
         """Clone and index every repository, so that no ticket waits for it."""

@@ -1,23 +1,51 @@
 """What the replayed tickets add up to."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
-from bot.backtest.replaying import DEPTH, Ending, Replayed
+from bot.backtest.replaying import Ending, Replayed
 from bot.classify.inputs import FiledAs, filed_as
-from bot.taxonomy import LABELS, NONBUG, lineage
+from bot.related.people import plain_name
+from bot.suggestions.rehearsal import FieldScore
+from bot.taxonomy import NONBUG, lineage
+from bot.writes import WriteState
 
-_EXAMPLES = 5
-_TYPES_SHOWN = 8
-_EXPECTED = {FiledAs.BUG: "bug", FiledAs.REQUEST: NONBUG}
+_FIRST_PEOPLE = 3
+_EXPECTED = {FiledAs.BUG: "bug", FiledAs.REQUEST: NONBUG, FiledAs.CHORE: NONBUG}
+_NO_REPOSITORY = (
+    "No files were ranked: the project has no git repository with commits. Name one in its "
+    "`repositories`, or with --repo."
+)
+_SHALLOW = (
+    "Some tickets or their fixes may be missing from the repository, which is a shallow clone. Run "
+    "`git fetch --unshallow`, or give the bot's own clone a larger `history_depth`."
+)
+_NO_HISTORY = "No files were ranked: the repository has no commit as old as these tickets."
+_NO_LINKS = (
+    "No files were scored: no commit names a fixed ticket as `CORE-12`, `Bug 12` or `#12` does. "
+    "Is this the repository, and the branch, that the fixes went to?"
+)
+_NO_RESOLUTIONS = (
+    "Some tickets have no resolution, so it is not known whether they needed a code change. "
+    "Export the resolution too."
+)
+_NO_CHANGES = (
+    "These tickets come without their history, so the bot saw today's type, component, version and "
+    "assignee. Read them from the tracker to replay them as they were filed."
+)
 
 
 class Share(NamedTuple):
     part: int
     whole: int
+
+    @classmethod
+    def of(cls, outcomes: Iterable[object]) -> Self:
+        truths = list(map(bool, outcomes))
+        return cls(sum(truths), len(truths))
 
     @property
     def percent(self) -> float:
@@ -30,80 +58,118 @@ class Share(NamedTuple):
 @dataclass(frozen=True)
 class Findings:
     replayed: Sequence[Replayed]
+    fields: Sequence[FieldScore] = ()
+    proposal: str = ""
+    """Config text for the fields that would work."""
+    is_shallow: bool = False
 
     @cached_property
     def scored(self) -> list[Replayed]:
-        return [each for each in self.replayed if each.ending is Ending.SCORED]
+        return self.ended(Ending.SCORED)
+
+    @cached_property
+    def commented(self) -> list[Replayed]:
+        return [each for each in self.replayed if each.comment]
+
+    def ended(self, ending: Ending) -> list[Replayed]:
+        return [each for each in self.replayed if each.ending is ending]
 
     @property
     def endings(self) -> list[tuple[Ending, int]]:
         return Counter(each.ending for each in self.replayed).most_common()
 
+    @property
+    def silences(self) -> list[tuple[str | None, int]]:
+        silent = (each for each in self.replayed if not each.comment)
+        return Counter(each.plan.no_comment_because for each in silent).most_common()
+
+    @property
+    def label_mix(self) -> list[tuple[str, int]]:
+        return Counter(name for each in self.replayed for name in each.labels).most_common()
+
     def hits(self, top: int) -> Share:
-        return _within(top, [each.rank for each in self.scored])
+        return Share.of(each.rank and each.rank <= top for each in self.scored)
 
     def bm25_hits(self, top: int) -> Share:
-        return _within(top, [each.bm25_rank for each in self.scored])
+        return Share.of(each.bm25_rank and each.bm25_rank <= top for each in self.scored)
 
-    @property
-    def posted(self) -> Share:
-        return Share(sum(bool(each.posted) for each in self.scored), len(self.scored))
-
-    @property
-    def posted_rightly(self) -> Share:
-        return Share(sum(map(_lists_a_fixed_file, self.scored)), self.posted.part)
-
-    @property
-    def posted_needlessly(self) -> Share:
-        unchanged = [each for each in self.replayed if each.ending is Ending.NO_CHANGE]
-        return Share(sum(bool(each.posted) for each in unchanged), len(unchanged))
-
-    @property
-    def label_mix(self) -> dict[str | None, int]:
-        counts = Counter(each.label for each in self.replayed)
-        return {label: counts[label] for label in (*sorted(LABELS), None) if counts[label]}
-
-    @property
-    def kinds_by_type(self) -> dict[str, Counter[str | None]]:
-        """For the tracker's commonest types, how often the bot said bug, nonbug or nothing."""
-        types = Counter(filter(None, map(_type_of, self.replayed))).most_common(_TYPES_SHOWN)
-        return {
-            name: Counter(_kind_of(each) for each in self.replayed if _type_of(each) == name)
-            for name, _ in types
+    @cached_property
+    def shares(self) -> dict[str, Share]:
+        """Each with a name that says what it counts. Those of no tickets are left out."""
+        every, scored = self.replayed, self.scored
+        named = [(each, file) for each in scored for file in each.news.files]
+        learned = {
+            f"Suggestions of the {name} that were right": Share(
+                sum(score.right for score in own), sum(score.suggested for score in own)
+            )
+            for name in dict.fromkeys(score.field for score in self.fields)
+            if (own := [s for s in self.fields if s.field == name and s.is_learned])
         }
+        shares = {
+            "Tickets that get a comment": Share.of(each.comment for each in every),
+            "Tickets that get a label": Share.of(each.labels for each in every),
+            "Tickets held as a possible vulnerability": Share.of(map(_is_held, every)),
+            "Fixed tickets that get a file": Share.of(each.news.files for each in scored),
+            "Files in comments that the fix changed": Share.of(e.is_fixed_in(f) for e, f in named),
+            "Functions in those files that the fix changed": Share.of(
+                file.function in each.fixed_functions[file.path]
+                for each, file in named
+                if file.function and each.is_fixed_in(file)
+            ),
+            "Tickets closed without a code change that get a file": Share.of(
+                each.news.files for each in self.ended(Ending.NO_CHANGE)
+            ),
+            "Tickets closed as duplicates that are called one": Share.of(
+                each.news.duplicates for each in every if _is_closed_as_duplicate(each)
+            ),
+            "Duplicates named that the tracker confirms": Share.of(
+                _is_confirmed_duplicate(each) for each in every if each.news.duplicates
+            ),
+            "Fixes made by one of the first three people suggested": Share.of(
+                _names_the_fixer(each) for each in scored if each.verdict.people
+            ),
+            "Bug or not: labels that agree with the final type": Share.of(
+                lineage(label)[0] == expected
+                for each in every
+                if (label := each.verdict.label)
+                and (expected := _EXPECTED.get(filed_as(each.ticket.report.reported_type)))
+            ),
+            **learned,
+        }
+        return {name: share for name, share in shares.items() if share.whole}
 
     @property
-    def agreement(self) -> Share:
-        """Where the bot was sure, and the tracker's type plainly means a bug or a request."""
-        pairs = ((_EXPECTED.get(filed_as(_type_of(e))), _kind_of(e)) for e in self.replayed)
-        agreed = [theirs == ours for theirs, ours in pairs if theirs and ours]
-        return Share(sum(agreed), len(agreed))
-
-    @property
-    def best(self) -> list[Replayed]:
-        """Right at the first try, those first where a text search was furthest off."""
-        first = (each for each in self.scored if each.rank == 1)
-        ordered = sorted(first, key=lambda e: (e.bm25_rank or DEPTH + 1, e.suspects[0].score))
-        return ordered[::-1][:_EXAMPLES]
-
-    @property
-    def worst(self) -> list[Replayed]:
-        """The most confident of the comments that would have listed only wrong files."""
-        wrong = (each for each in self.scored if each.posted and not _lists_a_fixed_file(each))
-        return sorted(wrong, key=lambda each: -each.posted[0].score)[:_EXAMPLES]
+    def warnings(self) -> list[str]:
+        endings = {each.ending for each in self.replayed}
+        lacks_links = not self.scored and bool(endings & {Ending.UNLINKED, Ending.NO_RESOLUTION})
+        holds = {
+            _NO_REPOSITORY: Ending.NO_REPOSITORY in endings,
+            _SHALLOW: self.is_shallow and (Ending.NO_HISTORY in endings or lacks_links),
+            _NO_HISTORY: not self.is_shallow and endings == {Ending.NO_HISTORY},
+            _NO_LINKS: not self.is_shallow and lacks_links,
+            _NO_RESOLUTIONS: Ending.NO_RESOLUTION in endings,
+            _NO_CHANGES: all(each.ticket.changes is None for each in self.replayed),
+        }
+        return [warning for warning, is_true in holds.items() if is_true]
 
 
-def _within(top: int, ranks: Sequence[int | None]) -> Share:
-    return Share(sum(rank is not None and rank <= top for rank in ranks), len(ranks))
+def _is_held(each: Replayed) -> bool:
+    return any(intent.state == WriteState.REVIEW for intent in each.plan.intents)
 
 
-def _lists_a_fixed_file(each: Replayed) -> bool:
-    return bool(each.fix and each.fix.rank_in((s.repository, s.path) for s in each.posted))
+def _is_closed_as_duplicate(each: Replayed) -> bool:
+    return (each.ticket.resolution or "").casefold() == "duplicate"
 
 
-def _type_of(each: Replayed) -> str | None:
-    return each.ticket.report.reported_type
+def _is_confirmed_duplicate(each: Replayed) -> bool:
+    """By a link between the two. Where an export has no links, the resolution must do."""
+    if each.ticket.links is None:
+        return _is_closed_as_duplicate(each)
+    return any(duplicate.key in each.ticket.links for duplicate in each.news.duplicates)
 
 
-def _kind_of(each: Replayed) -> str | None:
-    return each.label and lineage(each.label)[0]
+def _names_the_fixer(each: Replayed) -> bool:
+    """A commit's author may only have applied the assignee's patch, so either counts."""
+    fixers = (each.fix.first.author if each.fix else "", each.ticket.assignee or "")
+    suggested = {person.name.casefold() for person in each.verdict.people[:_FIRST_PEOPLE]}
+    return any(plain_name(name).casefold() in suggested for name in fixers)

@@ -1,69 +1,88 @@
-"""Runs the bot on resolved tickets, each as it stood when it was filed."""
+"""Runs the service's analysis and plan on resolved tickets, each as it stood when it was filed."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
-from operator import attrgetter, itemgetter
+from operator import itemgetter
 
 from bot.config.projects import ProjectConfig
-from bot.display import progress
+from bot.decisions import Standing
 from bot.errors import InputError
-from bot.locate import Locator
 from bot.locate.selection import is_code
-from bot.posting.news import find_news
-from bot.posting.proposal import propose
+from bot.posting.news import News, find_news
+from bot.posting.plan import Facts, Plan, as_decided, plan
 from bot.posting.skip import skip_reason
 from bot.project_triage import Analyst
 from bot.replay.bm25 import bm25_ranking
 from bot.replay.history import filed_at
 from bot.replay.linking import Link, Place, link, repositories_of
-from bot.replay.timeline import Timeline, timelines
-from bot.report import Report
-from bot.taxonomy import NONBUG
+from bot.replay.timeline import timelines
+from bot.report import FixedReport, Report
+from bot.suggestions.rehearsal import Rehearsal
 from bot.ticket import Ticket, means_fixed
-from bot.verdict import Classification, Suspect, Verdict
+from bot.ticket_history import as_filed
+from bot.verdict import Suspect, Verdict
+from bot.writes import WriteKind
 
 DEPTH = 10
 
 
 class Ending(StrEnum):
-    SCORED = "fixed in files that existed when they were filed"
+    SCORED = "fixed in files that existed at filing"
     NO_CHANGE = "closed without a code change"
+    NO_RESOLUTION = "without a resolution, and named by no commit that changes code"
     UNLINKED = "marked as fixed, but named by no commit that changes code"
     UNRANKABLE = "fixed only in new files, or by a sweeping commit"
-    FIXED_FIRST = "filed after their fix was committed"
+    FIXED_FIRST = "filed after the fix was committed"
     NO_HISTORY = "filed before the oldest commit at hand"
+    NO_REPOSITORY = "without a git repository to search"
     LEARNED = "older than the fixes that the ranker was adapted to"
 
 
 @dataclass(frozen=True, slots=True)
 class Replayed:
     ticket: Ticket
-    label: str | None
+    """As it ended."""
+    verdict: Verdict
+    plan: Plan
+    news: News
+    """What the comment says. It is empty when there is none."""
     ending: Ending
     fix: Link | None = None
-    suspects: Sequence[Suspect] = ()
-    posted: Sequence[Suspect] = ()
-    """The suspects that a comment would have listed."""
-    rank: int | None = None
     bm25_rank: int | None = None
+    fixed_functions: Mapping[str, set[str]] = field(default_factory=dict)
+    """By path, in the comment's files that the fix changed."""
+
+    @property
+    def comment(self) -> str | None:
+        return next((i.write.comment.text for i in self.plan.intents if i.write.comment), None)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        writes = (intent.write for intent in self.plan.intents)
+        return next((write.names for write in writes if write.kind == WriteKind.LABELS), ())
+
+    @property
+    def rank(self) -> int | None:
+        places = ((file.repository, file.path) for file in self.verdict.files)
+        return self.fix.rank_in(places) if self.fix else None
+
+    def is_fixed_in(self, file: Suspect) -> bool:
+        return self.fix is not None and (file.repository, file.path) in self.fix.places
 
 
 def choose(
     tickets: Iterable[Ticket], project: ProjectConfig, since: datetime | None, limit: int
 ) -> list[Ticket]:
     """The newest resolved tickets that the bot would not have skipped, oldest first."""
-    recent = (t for t in tickets if since is None or filed_at(t) >= since.timestamp())
-    chosen = list({ticket.key: ticket for ticket in recent}.values())
+    chosen = [t for t in tickets if since is None or filed_at(t) >= since.timestamp()]
     period = f" filed since {since:%F}: try an earlier --since" if since else ""
     demands = {
         "tickets": project.holds,
         "resolved tickets": lambda ticket: not ticket.is_open,
         "tickets with a date of filing (`created`)": filed_at,
-        "tickets that its skip rules let through": (
-            lambda ticket: not skip_reason(replace(ticket, is_open=None), project)
-        ),
+        "tickets that its skip rules let through": lambda t: not skip_reason(as_filed(t), project),
     }
     for wanted, is_met in demands.items():
         if not (chosen := list(filter(is_met, chosen))):
@@ -71,52 +90,71 @@ def choose(
     return sorted(chosen, key=filed_at)[-limit:]
 
 
-def replay_all(
-    tickets: Sequence[Ticket], project: ProjectConfig, analyst: Analyst
-) -> Iterator[Replayed]:
-    """`tickets` are oldest first, so that each revision's index is a small step from the last."""
-    branches = timelines(analyst.config, repositories_of(project), filed_at(tickets[0]))
-    links = link(branches, {ticket.key: filed_at(ticket) for ticket in tickets})
-    classifications = analyst.classifier.classify([_as_filed(t).report for t in tickets])
-    replayer = _Replayer(project, analyst, branches)
-    for ticket, classified in zip(progress(tickets, "Replaying"), classifications, strict=True):
-        yield replayer.replay(ticket, classified, links.get(ticket.key))
-
-
-def _as_filed(ticket: Ticket) -> Ticket:
-    """Without what triagers put right later, as the type and the component, or a given revision."""
-    return Ticket(ticket.id, Report(ticket.report.summary, ticket.report.description, ticket.key))
-
-
-class _Replayer:
-    def __init__(
-        self, project: ProjectConfig, analyst: Analyst, branches: Mapping[str, Timeline]
-    ) -> None:
-        self._project, self._analyst, self._branches = project, analyst, branches
+class Replayer:
+    def __init__(self, past: Iterable[Ticket], project: ProjectConfig, analyst: Analyst) -> None:
+        """`past` are all the tickets at hand. Each teaches only those that were filed later."""
+        self._project, self._analyst = project.model_copy(update={"mode": "auto"}), analyst
+        known = [ticket for ticket in past if project.holds(ticket) and filed_at(ticket)]
+        filed = {ticket.key: filed_at(ticket) for ticket in known}
+        self.branches = timelines(analyst.config, repositories_of(project), min(filed.values()))
+        self.rehearsal = Rehearsal(analyst.config, project, known)
+        self._links = link(self.branches, filed)
         self._learned_until = analyst.ranker_learned_until
+        fixed = {name: self._fixed_reports(known, name) for name in self.branches}
+        analyst.fixed_reports = lambda name: fixed.get(name, ())
 
-    def replay(self, ticket: Ticket, classification: Classification, fix: Link | None) -> Replayed:
-        filed, label = filed_at(ticket), classification.label
+    def replay(self, ticket: Ticket) -> Replayed:
+        """Quickest in the order of filing, when each index is a small step from the last."""
+        project, config, fix = self._project, self._analyst.config, self._links.get(ticket.key)
         revisions = {
             name: commit
-            for name, branch in self._branches.items()
-            if (commit := branch.last_before(filed))
+            for name, branch in self.branches.items()
+            if (commit := branch.last_before(filed_at(ticket)))
         }
-        if not revisions:
-            return Replayed(ticket, label, Ending.NO_HISTORY)
-        ending = self._ending(ticket, fix, revisions)
-        if ending not in (Ending.SCORED, Ending.NO_CHANGE):
-            return Replayed(ticket, label, ending)
-        bare = _as_filed(ticket)
-        suspects = self._suspects(bare.report, revisions)
-        posted = self._posted(bare, Verdict(classification, () if label == NONBUG else suspects))
-        replayed = Replayed(ticket, label, ending, fix, suspects, posted)
-        if fix is None:
+        new = self._as_new(ticket)
+        verdict = self.rehearsal.advise(ticket, self._analyst.analyze(new, project, revisions))
+        planned, verdict = (
+            plan(Facts(new, verdict), project, config),
+            as_decided(verdict, Standing()),
+        )
+        is_silent = not any(intent.write.comment for intent in planned.intents)
+        news = News() if is_silent else find_news(new, verdict, project, config)
+        replayed = Replayed(
+            ticket, verdict, planned, news, self._ending(ticket, fix, revisions), fix
+        )
+        if fix is None or replayed.ending is not Ending.SCORED:
             return replayed
-        rank = fix.rank_in((suspect.repository, suspect.path) for suspect in suspects)
-        return replace(replayed, rank=rank, bm25_rank=fix.rank_in(self._bm25(bare, revisions)))
+        functions = {
+            file.path: self.branches[name].changed_functions(fix.fixes[name], file.path)
+            for file in news.files
+            if file.function and replayed.is_fixed_in(file) and (name := file.repository)
+        }
+        bm25_rank = fix.rank_in(self._bm25(new.report, revisions))
+        return replace(replayed, bm25_rank=bm25_rank, fixed_functions=functions)
+
+    def _as_new(self, ticket: Ticket) -> Ticket:
+        """Without a given revision, or labels that the bot has put on it since."""
+        new, is_ours = as_filed(ticket), self._project.labels.path_of
+        labels = new.labels and frozenset(name for name in new.labels if not is_ours(name))
+        return replace(new, report=replace(new.report, revision=None), labels=labels)
+
+    def _fixed_reports(self, tickets: Sequence[Ticket], repository: str) -> list[FixedReport]:
+        """Without tickets that record work already done, or those would find themselves."""
+        return [
+            FixedReport(ticket.report.summary, ticket.report.description, fix.commit, fix.files)
+            for ticket in sorted(tickets, key=filed_at)
+            if means_fixed(ticket.resolution)
+            and (found := self._links.get(ticket.key))
+            and (fix := found.fixes.get(repository))
+            and fix.files
+            and fix.time > filed_at(ticket)
+        ]
 
     def _ending(self, ticket: Ticket, fix: Link | None, revisions: Mapping[str, str]) -> Ending:
+        if not revisions:
+            return Ending.NO_HISTORY if self.branches else Ending.NO_REPOSITORY
+        if fix is None and not ticket.resolution:
+            return Ending.NO_RESOLUTION
         if fix is None:
             return Ending.UNLINKED if means_fixed(ticket.resolution) else Ending.NO_CHANGE
         if fix.first.time <= filed_at(ticket):
@@ -124,35 +162,22 @@ class _Replayer:
         if filed_at(ticket) <= self._learned_until:
             return Ending.LEARNED
         existed = (
-            own.files & self._locator(name).tree.listing(revisions[name]).versions.keys()
+            own.files & self._analyst.codebases[name].locator.tree.listing(at).versions.keys()
             for name, own in fix.fixes.items()
-            if name in revisions
+            if (at := revisions.get(name))
         )
         return Ending.SCORED if any(existed) else Ending.UNRANKABLE
 
-    def _suspects(self, report: Report, revisions: Mapping[str, str]) -> tuple[Suspect, ...]:
-        found = (
-            replace(suspect, repository=name)
-            for name, commit in revisions.items()
-            for suspect in self._locator(name).locate(report, top=DEPTH, revision=commit)
-        )
-        return tuple(sorted(found, key=attrgetter("score"), reverse=True)[:DEPTH])
-
-    def _bm25(self, ticket: Ticket, revisions: Mapping[str, str]) -> list[Place]:
-        snapshots = {name: self._locator(name).at(at).snapshot for name, at in revisions.items()}
+    def _bm25(self, report: Report, revisions: Mapping[str, str]) -> list[Place]:
+        codebases = self._analyst.codebases
+        snapshots = {
+            name: codebases[name].locator.at(at).snapshot for name, at in revisions.items()
+        }
         found = (
             (score, (name, path))
             for name, snapshot in snapshots.items()
             if snapshot.size
-            for path, score in bm25_ranking(ticket.report, snapshot, 20 * DEPTH)
+            for path, score in bm25_ranking(report, snapshot, 20 * DEPTH)
             if is_code(path)  # Only code counts as a fix, so the rest would hold BM25 back.
         )
         return [place for _, place in sorted(found, key=itemgetter(0), reverse=True)[:DEPTH]]
-
-    def _posted(self, ticket: Ticket, verdict: Verdict) -> tuple[Suspect, ...]:
-        settings = self._project, self._analyst.config
-        is_silent = propose(ticket, verdict, *settings).comment is None
-        return () if is_silent else tuple(find_news(ticket, verdict, *settings).files)
-
-    def _locator(self, name: str) -> Locator:
-        return self._analyst.codebases[name].locator

@@ -7,35 +7,25 @@ from markupsafe import Markup
 
 from bot import charts
 from bot.backtest.findings import Findings
-from bot.backtest.replaying import DEPTH, Ending
+from bot.backtest.replaying import DEPTH
 from bot.config.projects import ProjectConfig
-from bot.display import count
+from bot.display import count, one_line
 from bot.redaction import redact
 
 _TEMPLATES = Path(__file__).with_name("templates")
-_NO_HISTORY = (
-    "No files were ranked: the repository has no commit as old as these tickets. A shallow clone "
-    "needs `git fetch --unshallow`, and the bot's own clone a larger `history_depth`."
-)
-_NO_LINKS = (
-    "No files were scored: no commit names a fixed ticket as `CORE-12`, `Bug 12` or `#12` does. "
-    "Is this the repository, and the branch, that the fixes went to?"
-)
 
 
 def render(findings: Findings, project: ProjectConfig, bundle: str) -> str:
     pages = Environment(
         loader=FileSystemLoader(_TEMPLATES), autoescape=True, undefined=StrictUndefined
     )
-    pages.filters["redact"] = redact
+    pages.filters |= {"redact": redact, "counted": count}
     return pages.get_template("report.html").render(
         found=findings,
         project=project,
         bundle=bundle,
         chart_css=charts.CSS,
         hit_chart=_hit_chart(findings),
-        label_chart=_label_chart(findings, project),
-        posting_chart=_posting_chart(findings),
     )
 
 
@@ -48,17 +38,10 @@ def summarize(findings: Findings) -> str:
             f"   BM25 {findings.bm25_hits(top).percent:5.1f}%"
             for top in (1, 5, DEPTH)
         ]
-    shares = {
-        "Comments that list a file of the fix": findings.posted_rightly,
-        "Files posted where no code changed": findings.posted_needlessly,
-        "Agreement with the tracker's types": findings.agreement,
-    }
-    lines += [f"{name}: {share}" for name, share in shares.items() if share.whole]
-    if all(each.ending is Ending.NO_HISTORY for each in findings.replayed):
-        lines.append(_NO_HISTORY)
-    elif not findings.scored and any(each.ending is Ending.UNLINKED for each in findings.replayed):
-        lines.append(_NO_LINKS)
-    return "\n".join(lines)
+    lines += [f"{name}: {share}" for name, share in findings.shares.items()]
+    if findings.proposal:
+        lines += ["The bot could learn these fields too:", *findings.proposal.split("\n")]
+    return "\n".join(map(one_line, lines + findings.warnings))
 
 
 def _hit_chart(findings: Findings) -> Markup:
@@ -69,16 +52,3 @@ def _hit_chart(findings: Findings) -> Markup:
     }
     title = "Tickets with a fixed file among the first N suspects"
     return charts.lines([*map(str, tops)], series, title=title, percent=True)
-
-
-def _label_chart(findings: Findings, project: ProjectConfig) -> Markup:
-    mix = findings.label_mix
-    names = [project.labels.name_of(label) if label else "unsure" for label in mix]
-    return charts.bars(names, {"Tickets": [*mix.values()]}, title="Tickets by their deepest label")
-
-
-def _posting_chart(findings: Findings) -> Markup:
-    shares = {"Fixed in the code": findings.posted, "No code change": findings.posted_needlessly}
-    known = {name: share.percent for name, share in shares.items() if share.whole}
-    title = "Tickets that would have got a list of files"
-    return charts.bars([*known], {"Files posted": [*known.values()]}, title=title, percent=True)

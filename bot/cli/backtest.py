@@ -70,8 +70,9 @@ def backtest(
     The tickets come from the exports, or else from the tracker, which is only read.
     """
     from bot.backtest.findings import Findings
-    from bot.backtest.replaying import choose, replay_all
+    from bot.backtest.replaying import Replayer, choose
     from bot.backtest.report import render, summarize
+    from bot.display import progress
     from bot.replay.history import from_exports, from_tracker
 
     if repo and not exports:
@@ -89,8 +90,15 @@ def backtest(
     if not exports:
         since = since or datetime.now(UTC) - timedelta(days=365)
         tickets = list(from_tracker(analyst.config, watched, since))
+    tickets = list({ticket.key: ticket for ticket in tickets}.values())
     chosen = choose(tickets, watched, since, limit)
-    findings = Findings(list(replay_all(chosen, watched, analyst)))
+    replayer = Replayer(tickets, watched, analyst)
+    findings = Findings(
+        [replayer.replay(ticket) for ticket in progress(chosen, "Replaying")],
+        replayer.rehearsal.scores(),
+        replayer.rehearsal.proposal(),
+        is_shallow=any(branch.is_shallow for branch in replayer.branches.values()),
+    )
     click.echo(summarize(findings))
     try:
         with replacing(output) as draft:

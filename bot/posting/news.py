@@ -62,7 +62,7 @@ def find_news(ticket: Ticket, verdict: Verdict, project: ProjectConfig, config: 
     earlier = [
         each if each.fix_repository in readable else replace(each, fix_commit=None)
         for each in verdict.duplicates
-        if "duplicates" in wanted and not _names(text, each.key)
+        if "duplicates" in wanted
     ]
     duplicates = [each for each in earlier if each.is_likely]
     duplicates.sort(key=lambda each: not each.is_fixed_since_report)

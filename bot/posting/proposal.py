@@ -66,7 +66,7 @@ def _reason_to_hold(ticket: Ticket, verdict: Verdict) -> str | None:
     """The terms are looked for again, since the text may have grown since the verdict."""
     flag, report = verdict.flag("vulnerability"), ticket.report
     sign = find_terms(f"{report.summary}\n{report.description}").get("vulnerability")
-    if sign := sign or (flag and flag.sign):
+    if sign := sign or (flag.sign if flag else None):
         return f'"{sign}" reads like a vulnerability'
     return "it reads like a vulnerability" if flag else None
 

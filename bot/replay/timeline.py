@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from bot.config.settings import Config
 from bot.git.objects import Change
+from bot.locate.parsing import parse_source
 from bot.locate.paths import is_test
 from bot.locate.selection import Selection, is_code
 from bot.locate.trees import GitTree, open_tree
@@ -28,6 +29,7 @@ class _Commit(NamedTuple):
     time: int
     id: str
     parents: list[str]
+    author: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +39,8 @@ class Fix:
     """Of the first commit. It is before the filing when the ticket only records work done."""
     files: frozenset[str]
     """The code that was changed or removed. Tests count only where nothing else changed."""
+    follow_ups: tuple[str, ...] = ()
+    author: str = ""
 
 
 class Timeline:
@@ -45,13 +49,13 @@ class Timeline:
         self._git, self._tip, self._selection = tree.git, tip, selection
         self._naming: dict[str, list[_Commit]] = defaultdict(list)
         limit = f"--max-age={max(int(since) - _FILED_LATE, 0)}"
-        layout = "--format=%x00%ct %H %P%n%B%x00"
+        layout = "--format=%x00%ct %H %P%n%aN%n%B%x00"
         log = self._git.run("rev-list", limit, "--encoding=UTF-8", layout, tip, "--")
         for entry in log.decode(errors="replace").split("\0")[1::2]:
-            header, _, message = entry.partition("\n")
+            header, author, message = entry.split("\n", 2)
             moment, commit, *parents = header.split()
             for key in tickets_named(message):
-                self._naming[key].append(_Commit(int(moment), commit, parents))
+                self._naming[key].append(_Commit(int(moment), commit, parents, author))
 
     @property
     def keys(self) -> list[str]:
@@ -66,11 +70,24 @@ class Timeline:
         for key, own in commits.items():
             if fixing := [commit for commit in own if changed[commit.id] is not None]:
                 first = fixing[0]
-                close = (commit for commit in fixing if commit.time < first.time + _FOLLOW_UPS)
+                close = [commit for commit in fixing if commit.time < first.time + _FOLLOW_UPS]
                 files = frozenset(path for commit in close for path in changed[commit.id] or ())
                 source = frozenset(path for path in files if not is_test(path))
-                fixes[key] = Fix(first.id, first.time, source or files)
+                later = tuple(commit.id for commit in close[1:])
+                fixes[key] = Fix(first.id, first.time, source or files, later, first.author)
         return fixes
+
+    def changed_functions(self, fix: Fix, path: str) -> set[str]:
+        """The names of the file's functions that the fix changed or removed."""
+        return {
+            name
+            for commit in (fix.commit, *fix.follow_ups)
+            for name, _ in self._functions(f"{commit}^", path) - self._functions(commit, path)
+        }
+
+    @property
+    def is_shallow(self) -> bool:
+        return bool(self._git.shallow_boundary())
 
     def last_before(self, moment: float) -> str | None:
         """None if the history, or the configured subfolder, does not go back so far."""
@@ -88,6 +105,10 @@ class Timeline:
         tomorrow = time.time() + _DAY
         dates = (date if date < tomorrow else 0 for date in map(int, fields[::2]))
         return list(accumulate(dates, max)), fields[1::2]
+
+    def _functions(self, commit: str, path: str) -> set[tuple[str, bytes]]:
+        content = self._git.read(commit, path) or b""
+        return {(f.name, content[f.start : f.end]) for f in parse_source(path, content).functions}
 
     def _commits_for(self, key: str, filed: float) -> list[_Commit]:
         """A merge counts where only it names the ticket, as in the name of the merged branch."""

@@ -121,13 +121,11 @@ def test_a_duplicate_whose_fix_the_reporter_lacks_is_probably_fixed_already():
     assert f"DEMO-7, fixed by commit {REVISION[:10]} in 2.1" in line
 
 
-def test_a_close_fix_is_named_unless_the_ticket_does():
+def test_a_close_fix_is_named_unless_the_ticket_is_linked_to_it():
     verdict = only(duplicates=(CLOSE,))
     assert said(verdict=verdict) == [
         f"Possibly related: DEMO-7, fixed by commit {REVISION[:10]} in 2.1."
     ]
-    assert said(make_ticket("Like DEMO-71"), verdict)
-    assert not said(make_ticket("Like DEMO-7."), verdict)
     assert not said(make_ticket(links=frozenset({"DEMO-7"})), verdict)
 
 
