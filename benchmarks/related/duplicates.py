@@ -13,59 +13,46 @@ from bot.related import advice
 from bot.related.search import Search
 from training.related.corpus import Project, read_labels
 
-_SETTINGS = RelatedConfig()
+_ONE_IN = 4
+"""Every linked duplicate is replayed. Suggestions are counted on one ticket in so many."""
+_LIKELY = RelatedConfig().duplicate_probability
 _SAMPLE = read_labels(Path(__file__).with_name("sample.csv"))
-"""A random sample of the suggestions, model-labelled from the two texts alone."""
+"""Those suggestions, model-labelled from the two texts alone."""
 
 
 def count_duplicates(project: Project) -> Counter[str]:
-    counts, bm25 = Counter(tickets=len(project.entries)), Bm25(project.reports)
-    for search in progress(project.searches(), project.name, len(project.entries)):
-        ranked = advice.rank_duplicates(search)
-        counts.update(_ranking_outcomes(project, search.entry.identity, ranked, bm25))
-        counts.update(_suggestion_outcomes(project, search, ranked))
+    counts, bm25 = Counter[str](), Bm25(project.reports)
+    linked = {n for n in range(len(project.entries)) if len(project.originals(n))}
+    sampled = range(0, len(project.entries), _ONE_IN)
+    for search in progress(project.searches([*linked, *sampled]), project.name):
+        ticket, ranked = search.entry.identity, advice.rank_duplicates(search)
+        named = named_for(project, search, ranked)
+        if ticket in linked:
+            originals, report = project.originals(ticket), project.tickets[ticket].report
+            for outcome, tickets in (
+                ("duplicates", originals),
+                ("found", [match.ticket for match in ranked]),
+                ("found by BM25", bm25.search(report, ticket, advice.RANKED)),
+                ("named right", named),
+            ):
+                counts[outcome] += bool(np.isin(tickets, originals).any())
+        if ticket in sampled:
+            counts["tickets"] += 1
+            counts.update(each for earlier in named for each in _outcomes(project, ticket, earlier))
     return counts
 
 
-def _ranking_outcomes(
-    project: Project, ticket: int, ranked: Sequence[advice.Match], bm25: Bm25
-) -> Iterator[str]:
-    if len(originals := project.originals(ticket)):
-        yield "duplicates"
-        if any(match.ticket in originals for match in ranked):
-            yield "found"
-        if np.isin(
-            bm25.search(project.tickets[ticket].report, ticket, advice.RANKED), originals
-        ).any():
-            yield "found by BM25"
-
-
-def _suggestion_outcomes(
-    project: Project, search: Search, ranked: Sequence[advice.Match]
-) -> Iterator[str]:
-    ticket = search.entry.identity
-    report, originals = project.tickets[ticket].report, project.originals(ticket)
-    judged = advice.judge_duplicates(search, ranked)[: advice.MOST_DUPLICATES]
-    shown = [match.ticket for match, _ in judged]
-    named = [
+def named_for(project: Project, search: Search, ranked: Sequence[advice.Match]) -> list[int]:
+    report = project.tickets[search.entry.identity].report
+    return [
         match.ticket
-        for match, probability in judged
-        if probability >= _SETTINGS.duplicate_probability
-        and not advice.cites(report, project.tickets[match.ticket].key)
+        for match, probability in advice.judge_duplicates(search, ranked)[: advice.MOST_DUPLICATES]
+        if probability >= _LIKELY and not advice.cites(report, project.tickets[match.ticket].key)
     ]
-    for name, tickets in ("shown", shown), ("named", named):
-        if tickets:
-            yield name
-        if np.isin(tickets, originals).any():
-            yield f"{name} right"
-    for earlier in named:
-        yield from _pair_outcomes(project, ticket, earlier)
 
 
-def _pair_outcomes(project: Project, ticket: int, earlier: int) -> Iterator[str]:
+def _outcomes(project: Project, ticket: int, earlier: int) -> Iterator[str]:
     yield "suggested"
-    if earlier in project.originals(ticket):
-        yield "linked"
     if project.is_duplicate(ticket, earlier):
         yield "confirmed"
     if label := _SAMPLE.get((project.tickets[ticket].key, project.tickets[earlier].key)):

@@ -14,9 +14,13 @@ from bot.config.related import FieldConfig, RelatedConfig
 from bot.display import progress
 from bot.related import fields
 from bot.related.fields import Trial
-from training.related.corpus import DEFAULTS, HELD_OUT, Project, read_projects
+from training.related.corpus import DEFAULTS, Project, read_projects
 
-PROJECTS = {**HELD_OUT, "gitbugs": (), "titanium": ("DAEMON", "MOD", "TIMOB")}
+_PROJECTS = {
+    "apache-hadoop-family": ("STORM", "ZOOKEEPER"),
+    "fieldtrip": ("FieldTrip",),
+    "titanium": ("DAEMON", "MOD", "TIMOB"),
+}
 _LISTED_LABELS = 20
 _SCORED = 6_000
 """The newest tickets of each project. The older ones are their past."""
@@ -30,7 +34,7 @@ Outcomes = list[tuple[str, Trial]]
 @benchmark(needs=("data", "repos"))
 def main(data: Path, repos: Path) -> None:
     """Labels, priority, severity, type, outcome and component, beside logistic regression."""
-    report([replayed(project) for project in read_projects(data, repos, PROJECTS)])
+    report([replayed(project) for project in read_projects(data, repos, _PROJECTS)])
 
 
 def settings_for(project: Project, precision: float = _PRECISION) -> ProjectConfig:
