@@ -16,7 +16,7 @@ MOST_DUPLICATES = 3
 RANKED = 5
 """More than are shown, as the tracker may no longer have them all."""
 _LEAST_CHANCE, _LEAST_SIMILARITY = 0.05, 0.45
-_SIMILARITY_OF_SHARED_FIX = 0.45
+_SIMILARITY_OF_SHARED_FIX = 0.5
 _REASONS = (
     ("frame_cosine", 0.5, "the same stack trace"),
     ("title_cosine", 0.4, "a similar summary"),
@@ -36,7 +36,7 @@ class Match:
     is_close: bool
     """Worth a reviewer's glance."""
     shares_fix: bool
-    """So alike that their fixes mostly change the same file."""
+    """So alike that their fixes often change the same file."""
     reasons: tuple[str, ...]
 
 
