@@ -38,21 +38,15 @@ def people(folder, revision=None):
     return {person.name: person.reason for person in found}
 
 
-def test_recent_authors_of_the_suspect_file_are_named_and_nobody_else(repo, tmp_path):
-    for author in ("Ann Lee", "Bo", "Ann Lee", "dependabot[bot]"):
-        repo("src/pool.py", author)
-    repo("src/menu.py", "Cy")
-    assert list(people(tmp_path).items()) == [
-        ("Ann Lee", "2 recent changes to src/pool.py"),
-        ("Bo", "1 recent change to src/pool.py"),
-    ]
+def test_having_changed_the_file_names_nobody(repo, tmp_path):
+    repo("src/pool.py", "Ann Lee")
+    assert people(tmp_path) == {}
 
 
-def test_owners_come_first_without_addresses_or_mentions(repo, tmp_path):
+def test_owners_come_without_addresses_or_mentions(repo, tmp_path):
     repo("CODEOWNERS", "Cy", "* @unused\n")
     repo(".github/CODEOWNERS", "Cy", "\ufeff/src/pool.py @shop/net dee@example.org\n")
-    repo("src/pool.py", "eve@example.org")
-    assert list(people(tmp_path)) == ["shop/net", "dee", "eve"]
+    assert list(people(tmp_path)) == ["shop/net", "dee"]
 
 
 def test_a_subfolder_is_owned_by_the_rules_at_the_root(repo, tmp_path):
@@ -61,20 +55,19 @@ def test_a_subfolder_is_owned_by_the_rules_at_the_root(repo, tmp_path):
 
 
 def test_nothing_after_the_searched_revision_counts(repo, tmp_path):
-    revision = repo("src/pool.py", "Ann")
-    repo("src/pool.py", "Later")
+    revision = repo("CODEOWNERS", "Cy", "* @Ann\n")
     repo("CODEOWNERS", "Cy", "* @later\n")
     assert list(people(tmp_path, revision)) == ["Ann"]
 
 
-def test_a_plain_folder_has_owners_only(tmp_path):
+def test_a_plain_folder_has_owners_too(tmp_path):
     (tmp_path / "pool.py").write_text("class ConnectionPool: pass\n")
     (tmp_path / "CODEOWNERS").write_text("*.py @ann\n")
     assert people(tmp_path) == {"ann": "owns pool.py"}
 
 
 def test_triage_names_them_with_no_config(repo, tmp_path):
-    repo("src/pool.py", "Ann")
+    repo("CODEOWNERS", "Cy", "pool.py @Ann\n")
     arguments = ["--summary", REPORT.summary, "--repo", str(tmp_path), "--format", "jsonl"]
     row = json.loads(CliRunner().invoke(main, ["triage", *arguments]).stdout)
-    assert row["people"] == [{"name": "Ann", "reason": "1 recent change to src/pool.py"}]
+    assert row["people"] == [{"name": "Ann", "reason": "owns src/pool.py"}]
