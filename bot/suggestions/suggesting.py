@@ -7,7 +7,7 @@ from itertools import islice
 
 from bot.config.projects import ProjectConfig
 from bot.related import advice, fields
-from bot.related.lessons import is_news, values_of
+from bot.related.lessons import Evidence, is_news, values_of
 from bot.related.search import Search
 from bot.suggestions.earlier_fixes import EarlierFixes
 from bot.ticket import Ticket
@@ -21,7 +21,7 @@ class Past:
     """A project's past, as far as the index does not hold it."""
 
     project: ProjectConfig
-    evidence: fields.Evidence
+    evidence: Evidence
     fixes: EarlierFixes
     read: Callable[[Sequence[int]], Mapping[int, Ticket]]
     """Tickets by their identities, without those that may not be named."""

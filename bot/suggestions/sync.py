@@ -12,6 +12,7 @@ from bot.config.settings import Config
 from bot.display import progress
 from bot.errors import MandelbotError
 from bot.related import fields
+from bot.related.lessons import Evidence
 from bot.replay.history import filed_at
 from bot.replay.linking import link, repositories_of
 from bot.replay.timeline import Timeline, timelines
@@ -101,7 +102,7 @@ def _fixes_of(tickets: Sequence[Ticket], branches: Mapping[str, Timeline]) -> li
     ]
 
 
-def _evidence(database: Database, project: ProjectConfig) -> fields.Evidence:
+def _evidence(database: Database, project: ProjectConfig) -> Evidence:
     with database.connect() as connection:
         entries = entries_of(past_tickets.newest(connection, project, _REPLAYED_TICKETS))
     return fields.evidence_of(progress(fields.trials(entries, project), "Setting thresholds"))

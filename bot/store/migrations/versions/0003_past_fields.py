@@ -37,8 +37,9 @@ def upgrade() -> None:
 
 
 def _convert_components(connection: sa.Connection) -> None:
-    columns = sa.column("id"), sa.column("filed_at"), sa.column("lessons", _JSON)
-    past = sa.table("past_tickets", *columns)
+    past = sa.table(
+        "past_tickets", sa.column("id"), sa.column("filed_at"), sa.column("lessons", _JSON)
+    )
     change = sa.update(past).where(past.c.id == sa.bindparam("row"))
     following, last = sa.select(past).order_by(past.c.id).limit(_BATCH), 0
     while rows := connection.execute(following.where(past.c.id > last)).all():
