@@ -1,4 +1,4 @@
-"""Duplicates, people and their cost, on projects that nothing was fitted or tuned on."""
+"""Duplicates and the cost of suggestions, on projects that nothing was fitted or tuned on."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -22,7 +22,7 @@ _SHARES = {
     "confirmed": ("confirmed", "suggested"),
     "read true": ("read as true", "read"),
 }
-_DOCUMENTED_NAMED = 0.05
+_DOCUMENTED_NAMED = 0.08
 
 
 @benchmark(needs=("data", "repos"))
