@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from bot.config.projects import Mode
 from bot.writes import WriteKind
 
 
@@ -12,6 +13,8 @@ class Correction:
     label: str
     wait_seconds: float = 0
     """The time left to take it back, before anything is posted because of it."""
+    mode: Mode | None = None
+    """The project's, at the time. It applies to the ticket for as long as the correction stands."""
     kind: Literal["correction"] = "correction"
 
 
@@ -103,6 +106,7 @@ class Standing:
 
     label: str | None = None
     corrected_by: str | None = None
+    corrected_in: Mode | None = None
     marks: dict[tuple[str, str], bool] = field(default_factory=dict)
     edit: Edit | None = None
     approved: dict[tuple[WriteKind, str], Consent] = field(default_factory=dict)
@@ -124,9 +128,10 @@ def standing_of(decisions: Iterable[Decision], edition: int) -> Standing:
     for decision in decisions:
         author = decision.author
         match decision.choice:
-            case Correction(label):
+            case Correction(label, mode=mode):
                 standing.label, standing.corrected_by = label, author
-                standing.rejected, standing.undo = {}, None
+                standing.corrected_in = mode
+                standing.rejected, standing.undo, standing.edit = {}, None, None
             case Mark(repository, path, is_right):
                 standing.marks[repository, path] = is_right
             case Edit() as edit:
@@ -136,6 +141,9 @@ def standing_of(decisions: Iterable[Decision], edition: int) -> Standing:
                 standing.approved |= dict.fromkeys(digests.items(), consent)
             case Rejection(kinds):
                 standing.rejected |= dict.fromkeys(kinds, author)
+                standing.approved = {
+                    k: c for k, c in standing.approved.items() if k[0] not in kinds
+                }
             case Acceptance(kind, value, wait):
                 standing.accepted.setdefault(kind, {}).pop(value, None)
                 standing.accepted[kind][value] = Consent(author, decision.made_at + wait)

@@ -11,7 +11,7 @@ from bot.config.settings import Config
 from bot.display import count, duration
 from bot.store import notifications
 from bot.store.clock import NOW
-from bot.store.overview import progress
+from bot.store.overview import failures, progress
 from bot.store.overview.progress import Delay, Progress
 from bot.store.rows import all_rows
 from bot.store.tables import PauseRow, ProjectRow, Stage, TicketState, TrackerRow
@@ -78,7 +78,7 @@ def judge(connection: Connection, config: Config) -> Health:
         own = [p for p in positions if p.tracker == row.name and (p.tracker, p.name) in watched]
         stages = {stage: progress.of_stage(connection, row.name, stage) for stage in Stage}
         judging = _Judging(connection, config, row, stages, now, pause)
-        problems = [*judging.polls(own), *judging.stalls(), *judging.failures()]
+        problems = [*judging.polls(own), *judging.stalls(), *judging.setbacks()]
         trackers[row.name] = TrackerHealth(
             row, own, stages[Stage.ANALYSIS], stages[Stage.PUBLISH], problems, [*judging.notices()]
         )
@@ -135,13 +135,14 @@ class _Judging:
         tracker, now = self.tracker, self.now
         may_read = tracker.error is None and tracker.blocked_until <= now
         may_write = may_read and self.pause is None and tracker.capped_until <= now
-        for stage, may_work, done in (
-            (Stage.ANALYSIS, may_read, "analyzed"),
-            (Stage.PUBLISH, may_write, "posted"),
+        published_at = tracker.published_at if (tracker.published_at or 0) <= now else None
+        for stage, may_work, moved_at, done in (
+            (Stage.ANALYSIS, may_read, self.stages[Stage.ANALYSIS].last_finished_at, "analyzed"),
+            (Stage.PUBLISH, may_write, published_at, "posted"),
         ):
             work = self.stages[stage]
             claimed_at = (work.first_lease_end or inf) - self.config.timing.lease_seconds
-            idle = now - max(min(work.oldest_due_at or now, claimed_at), work.last_finished_at or 0)
+            idle = now - max(min(work.oldest_due_at or now, claimed_at), moved_at or 0)
             if may_work and idle > self._patience:
                 yield Problem(
                     stage.value,
@@ -151,7 +152,7 @@ class _Judging:
                     "job is taken over only when its lease ends",
                 )
 
-    def failures(self) -> Iterator[Problem]:
+    def setbacks(self) -> Iterator[Problem]:
         name, again = (
             self.tracker.name,
             "Once that is mended, `mandelbot retry` tries again at once",
@@ -160,17 +161,15 @@ class _Judging:
             for delay in (each for each in work.delays if each.failures > _FAILURES_ALLOWED):
                 cause = f"{_some(delay)} failed {delay.failures} times: {delay.cause}"
                 yield Problem(stage.value, cause, again, delay.project)
-        last_sent = self.stages[Stage.PUBLISH].last_finished_at or 0
-        for delay in progress.unanswered_writes(self.connection, name):
-            if delay.due_at - self.config.timing.settle_seconds > last_sent:
-                cause = f"writing to {_some(delay)} failed: {delay.cause or _DIED}"
-                wait = f"The bot waits {duration(delay.due_at - self.now)} in case it was applied"
-                yield Problem("publish", cause, f"{wait}, and then tries again", delay.project)
-        if found := progress.last_parked(self.connection, name):
-            project, parked_at, parked = found
-            if parked_at >= (self.stages[Stage.ANALYSIS].last_finished_at or 0):
-                cause = f"the last ticket, {parked.key}, was parked: {parked.reason}"
-                yield Problem("publish" if parked.write else "analysis", cause, again, project)
+        settle = self.config.timing.settle_seconds
+        for delay in failures.unanswered_writes(self.connection, name, settle):
+            cause = f"writing to {_some(delay)} failed: {delay.cause or _DIED}"
+            wait = f"The bot waits {duration(delay.due_at - self.now)} in case it was applied"
+            yield Problem("publish", cause, f"{wait}, and then tries again", delay.project)
+        if found := failures.unrelieved_parking(self.connection, name):
+            project, parked = found
+            cause = f"ticket {parked.key} was parked: {parked.reason}"
+            yield Problem("publish" if parked.write else "analysis", cause, again, project)
 
     def notices(self) -> Iterator[str]:
         tracker, now = self.tracker, self.now

@@ -7,6 +7,8 @@ from bot.store.overview.overrides import Evidence
 from bot.store.tables import ProjectRow
 from tests.web.kit import local_web  # noqa: F401
 from tests.workers.kit import LEAK, local_bot  # noqa: F401
+from workers.jobs.poll import poll
+from workers.jobs.reconcile import reconcile
 
 MEMORY = "bug/mandel/arb/mem"
 
@@ -100,3 +102,30 @@ def test_override_rates_count_only_what_a_person_has_seen(web):
 )
 def test_auto_takes_a_record_that_chance_cannot_explain(seen, refused, is_enough):
     assert Evidence(seen, refused).is_enough == is_enough
+
+
+def test_a_comment_that_always_fails_is_named_while_labels_go_through_and_is_parked(web):
+    bot = web.bot
+    bot.site.fail_next(500, on="comment", times=20)
+    ticket = bot.triaged()
+    bot.later(15)
+    assert bot.site.labels(ticket) == LEAK
+    assert_fails(web, "publish", "HTTP 500")
+    for _ in range(11):
+        bot.later(4000)
+    assert_fails(web, "publish", "was parked")
+    bot.triaged("Vague")
+    assert_fails(web, "publish", "was parked")
+
+
+def test_writes_sent_by_analysis_hide_no_dead_queue_of_approved_ones(web):
+    bot = web.bot
+    bot.command("pause")
+    bot.triaged()
+    bot.command("resume")
+    fresh = bot.site.file("Memory leak")
+    bot.pass_time(600)
+    poll(bot.runtime, "main")
+    reconcile(bot.runtime, bot.entry(fresh).id)
+    assert bot.site.labels(fresh) == LEAK
+    assert_fails(web, "publish", "queue publish")

@@ -22,6 +22,7 @@ _STRICTEST_FIRST: tuple[Allowance, ...] = ("settled", "dry-run", "review", "auto
 _SEVERAL_VALUES = (WriteKind.TEAM_LABELS, WriteKind.KEYWORDS, WriteKind.DUPLICATE)
 _DOUBLED = "the tracker applied a request late, so the comment appears twice: hide one of them"
 _EXPOSED = "the tracker shows the comment to more people than it is for: hide it"
+_WAS_HELD = "an earlier text of it read like a vulnerability"
 _UNRECORDED = "the bot was here before this database was, and its comment may have been removed"
 
 
@@ -35,6 +36,8 @@ class Facts:
     posted: Mapping[WriteKind, Write] = field(default_factory=dict)
     """The last write of each kind that was sent, and not undone."""
     allowance: Allowance = "auto"
+    was_held: bool = False
+    """Hiding the words that gave a vulnerability away does not make it safe to write about."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,21 +55,27 @@ class Plan:
     intents: tuple[Intent, ...]
     no_comment_because: str | None = None
     has_unseen_flags: bool = False
+    is_held: bool = False
 
 
 def plan(facts: Facts, project: ProjectConfig, config: Config) -> Plan:
     removals, exclusion = tuple(_removals(facts, project)), facts.observation.exclusion
     if facts.verdict is None or exclusion or facts.decisions.undo:
         return Plan(removals, exclusion or ("it was undone" if facts.decisions.undo else None))
-    verdict = as_decided(facts.verdict, facts.decisions)
+    searched = project.repositories_for(facts.ticket.components)
+    marks = {place: said for place, said in facts.decisions.marks.items() if place[0] in searched}
+    verdict = as_decided(facts.verdict, replace(facts.decisions, marks=marks))
     proposal = propose(facts.ticket, verdict, project, config)
     if facts.observation.awaits_code:
         proposal = replace(proposal, comment=None, no_comment_because="its code cannot be read yet")
+    hold = proposal.needs_approval_because or (_WAS_HELD if facts.was_held else None)
+    proposal = replace(proposal, needs_approval_because=hold)
     judge = _Judge(facts, project, proposal)
     intents = (*map(judge.intent, _wanted(facts, project, proposal)), *removals)
     has_comment = any(intent.write.comment for intent in intents)
     unseen = {flag.kind for flag in verdict.flags} - facts.decisions.seen_flags
-    return Plan(intents, None if has_comment else proposal.no_comment_because, bool(unseen))
+    silence = None if has_comment else proposal.no_comment_because
+    return Plan(intents, silence, bool(unseen), bool(hold))
 
 
 def as_decided(verdict: Verdict, decisions: Standing) -> Verdict:
@@ -176,13 +185,13 @@ class _Judge:
     proposal: Proposal
 
     def intent(self, write: Write) -> Intent:
-        facts, decisions = self.facts, self.facts.decisions
+        decisions = self.facts.decisions
         acceptance = self._acceptance(write)
         if obstacle := self._obstacle(write, is_accepted=acceptance is not None):
             return Intent(write, WriteState.CANCELLED, obstacle)
         if self._is_done(write):
             return Intent(write, WriteState.SENT, "it was already there")
-        mode = self.project.mode if acceptance else stricter(facts.allowance, self.project.mode)
+        mode = self.project.mode if acceptance else stricter(self._allowance(), self.project.mode)
         if mode == "settled":
             return Intent(write, WriteState.CANCELLED, "the ticket arrived over a week ago")
         hold = self.proposal.needs_approval_because
@@ -197,6 +206,13 @@ class _Judge:
         if mode == "review" or hold or (write.comment and decisions.edit):
             return Intent(write, WriteState.REVIEW, hold)
         return Intent(write, WriteState.QUEUED, not_before=decisions.waits_until)
+
+    def _allowance(self) -> Allowance:
+        """A person's work on an old ticket asks for its writes, until that is taken back."""
+        decisions = self.facts.decisions
+        asked: Allowance = "review" if decisions.marks or decisions.edit else "settled"
+        own = asked if self.facts.allowance == "settled" else self.facts.allowance
+        return max(own, decisions.corrected_in or own, key=_STRICTEST_FIRST.index)
 
     def _acceptance(self, write: Write) -> Consent | None:
         """If a person has accepted all that the write would add."""

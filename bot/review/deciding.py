@@ -4,6 +4,7 @@ The entry must have been read with its row locked.
 """
 
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 from hashlib import sha256
 
 from sqlalchemy import Connection, select
@@ -17,7 +18,6 @@ from bot.decisions import (
     Confirmation,
     Correction,
     Decision,
-    Edit,
     Mark,
     Rejection,
     Undo,
@@ -27,6 +27,7 @@ from bot.review.planning import replan
 from bot.store.learning import feedback
 from bot.store.tables import TicketRow, TicketState, WriteRow
 from bot.store.work import decisions, ledger, outbox, verdicts
+from bot.store.work.leases import AFRESH
 from bot.taxonomy import lineage
 from bot.writes import WriteKind, WriteState
 
@@ -93,7 +94,10 @@ def reject(
         and not is_carried_out(each.choice, writes)
     ]
     decisions.remove(connection, entry.id, accepted)
-    return decide(connection, config, entry, Rejection(tuple(kinds)), by)
+    approved = {row.kind for row in writes if row.decided_by and row.due_at}
+    return decide(
+        connection, config, entry, Rejection(tuple(k for k in kinds if k not in approved)), by
+    )
 
 
 def decide(
@@ -101,6 +105,10 @@ def decide(
 ) -> int:
     if entry.verdict_id is None and not isinstance(choice, Undo):
         raise InputError(f"{entry.key} has not been analyzed, so there is nothing to decide.")
+    if isinstance(choice, Correction) and (project := config.project(entry.tracker, entry.project)):
+        choice = replace(choice, mode=project.mode)
+    if isinstance(choice, Undo):  # It overrides a backfill that came before it.
+        ledger.change(connection, entry.id, {TicketRow.is_requested: False, **AFRESH})
     earlier = decisions.of_ticket(connection, entry.id)
     decisions.remove(connection, entry.id, [d.id for d in earlier if _replaces(choice, d.choice)])
     decision = decisions.add(connection, entry, choice, by)
@@ -118,6 +126,8 @@ def take_back(connection: Connection, config: Config, entry: TicketRow, decision
     if is_carried_out(made.choice, outbox.of_ticket(connection, entry.id)):
         raise InputError("It has been posted already, so it is too late to take it back.")
     decisions.remove(connection, entry.id, [decision])
+    if isinstance(made.choice, Undo) and entry.allowance == "settled":
+        ledger.change(connection, entry.id, {TicketRow.allowance: "review"})
     _follow(connection, config, entry, made.choice)
     return made.choice
 
@@ -199,12 +209,6 @@ def _taught(
 
 
 def _follow(connection: Connection, config: Config, entry: TicketRow, choice: Choice) -> None:
-    """A correction is planned in the project's present mode, however old the ticket is."""
-    project = config.project(entry.tracker, entry.project)
-    if project and isinstance(choice, Correction):
-        ledger.change(connection, entry.id, {TicketRow.allowance: project.mode})
-    elif isinstance(choice, Mark | Edit | Undo) and entry.allowance == "settled":
-        ledger.change(connection, entry.id, {TicketRow.allowance: "review"})
     replan(connection, config, entry.id)
     if isinstance(choice, Correction | Undo):  # What these call for depends on the labels.
         ledger.request_look(connection, [entry.id])

@@ -5,7 +5,7 @@ first plans again, from a fresh look.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from hashlib import blake2b
 from importlib.metadata import version
 from typing import cast
@@ -22,7 +22,7 @@ from bot.store.project_keys import in_projects, places_of
 from bot.store.rows import Changes
 from bot.store.tables import ProjectRow, Stage, TicketRow, TicketState, VerdictRow, WriteRow
 from bot.store.work import decisions, ledger, outbox, polls, ticket_copies, verdicts
-from bot.verdict import Verdict
+from bot.verdict import Flag, Verdict
 from bot.writes import Write, WriteKind, WriteState
 
 _PRESSING = (WriteState.PARKED, WriteState.REVIEW, WriteState.SENDING, WriteState.QUEUED)
@@ -62,6 +62,7 @@ def facts_of(
         standing_of(decisions.of_ticket(connection, entry.id), entry.edition),
         outbox.posted(writes),
         cast(Allowance, entry.allowance),
+        entry.was_held,
     )
 
 
@@ -81,9 +82,12 @@ def follow_plan(
         TicketRow.state: _state(facts, intended, outbox.current(writes)),
         TicketRow.reason: intended.no_comment_because,
         TicketRow.allowance: stricter(facts.allowance, project.mode),
+        TicketRow.was_held: entry.was_held or intended.is_held,
     }
     if facts.verdict:
         decided = as_decided(facts.verdict, facts.decisions)
+        if intended.is_held and not decided.flag("vulnerability"):
+            decided = replace(decided, flags=(Flag("vulnerability"), *decided.flags))
         changes = {**changes, **ticket_copies.listing_columns(entry, decided)}
     return Planned(writes, changes, now)
 
@@ -105,25 +109,44 @@ def replan(connection: Connection, config: Config, ticket: int) -> None:
 
 
 def follow_config(database: Database, config: Config) -> None:
-    """At a start. What waits for a person is planned again if the config has changed."""
+    """At a start. What waits is planned again if the config has changed."""
     for project in config.projects:
         settings = _settings_of(project, config)
         with database.connect() as connection:
-            if polls.position(connection, project).settings == settings:
+            if (before := polls.position(connection, project).settings) == settings:
                 continue
             stray = _with_stray_files(connection, project)
             own = select(TicketRow.id).where(in_projects(places_of([project])))
-            waiting = connection.scalars(own.where(TicketRow.state == TicketState.REVIEW)).all()
-        for ticket in {*stray, *waiting}:
+            waiting = own.where(TicketRow.state.in_((TicketState.REVIEW, TicketState.QUEUED)))
+            affected = sorted({*stray, *connection.scalars(waiting)})
+        for ticket in affected:
             with database.transaction(is_repeatable=True) as connection:
-                ledger.lock(connection, ticket)
+                entry = ledger.lock(connection, ticket)
+                made = standing_of(decisions.of_ticket(connection, ticket), entry.edition)
+                if before and made.edit:  # No plan checks its text, so a person must, again.
+                    ledger.change(connection, ticket, {TicketRow.edition: entry.edition + 1})
                 if ticket in stray:
-                    ticket_copies.erase_suggestions(connection, [ticket])
-                    ledger.request_look(connection, [ticket])
+                    _drop_stray_files(connection, project, entry)
                 replan(connection, config, ticket)
         with database.connect() as connection:
             this = update(ProjectRow).where(polls.is_row_of(project))
             connection.execute(this.values({ProjectRow.settings: settings}))
+
+
+def _drop_stray_files(connection: Connection, project: ProjectConfig, entry: TicketRow) -> None:
+    """The next look makes a whole verdict again. One is asked for only if something waits."""
+    if stored := verdicts.of_ticket(connection, entry):
+        own, verdict = _repositories_of(project), verdicts.verdict_of(stored)
+        files = tuple(file for file in verdict.files if file.repository in own)
+        kept = replace(verdict, files=files, people=(), culprit=None)
+        verdicts.revise(connection, stored.id, kept, own.intersection(stored.repositories))
+        decisions.drop_edits(connection, entry.id)
+    if entry.state in (TicketState.REVIEW, TicketState.QUEUED):
+        ledger.request_look(connection, [entry.id])
+
+
+def _repositories_of(project: ProjectConfig) -> set[str]:
+    return {*project.repositories, *(n for names in project.components.values() for n in names)}
 
 
 def _settings_of(project: ProjectConfig, config: Config) -> str:
@@ -140,7 +163,7 @@ def _settings_of(project: ProjectConfig, config: Config) -> str:
 
 def _with_stray_files(connection: Connection, project: ProjectConfig) -> set[int]:
     """The tickets whose verdicts searched a repository that is no longer the project's."""
-    own = {*project.repositories, *(n for names in project.components.values() for n in names)}
+    own = _repositories_of(project)
     searched = (
         select(TicketRow.id, VerdictRow.repositories)
         .join_from(TicketRow, VerdictRow, VerdictRow.id == TicketRow.verdict_id)

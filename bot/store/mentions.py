@@ -19,9 +19,10 @@ def erase(connection: Connection, tracker: str, ticket_ids: Set[str]) -> None:
         .join(TicketRow, TicketRow.id == VerdictRow.ticket)
         .where(TicketRow.tracker == tracker, cast(VerdictRow.content, Text).contains('"key"'))
     )
-    for row in all_rows(connection, naming_some):
+    for row in all_rows(connection, naming_some.order_by(TicketRow.id)):
         verdict = verdicts.verdict_of(row)
         if keys := [each.key for each in verdict.duplicates if each.id in ticket_ids]:
+            ledger.lock(connection, row.ticket)
             kept = tuple(each for each in verdict.duplicates if each.id not in ticket_ids)
             verdicts.revise(connection, row.id, replace(verdict, duplicates=kept))
             mention = re.compile(rf"(?<![\w-])(?:{'|'.join(map(re.escape, keys))})(?![\w-])")

@@ -65,6 +65,7 @@ class TrackerRow(Row):
     blocked_until: Mapped[float] = mapped_column(default=0)  # From Retry-After.
     capped_until: Mapped[float] = mapped_column(default=0)
     sends: Mapped[Large] = mapped_column(default=0)
+    published_at: Mapped[float | None]  # The last write from the queue `publish`.
     audited_up_to: Mapped[Large] = mapped_column(default=0)  # A row of `tickets`.
 
 
@@ -131,6 +132,7 @@ class TicketRow(Row):
     observation: Mapped[Any | None] = mapped_column(JSON_VALUE)
     edition: Mapped[int] = mapped_column(default=0)  # Rises when its text or its place changes.
     allowance: Mapped[str | None]  # See `bot.posting.plan`. NULL before the first look.
+    was_held: Mapped[bool] = mapped_column(default=False)  # As a possible vulnerability.
     verdict_id: Mapped[int | None] = mapped_column(ID)
     # These repeat the verdict, as corrected, so that lists and plots read only an index.
     listed_words: Mapped[UserText | None]

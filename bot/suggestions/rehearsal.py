@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 from bot.config.projects import ProjectConfig
 from bot.config.related import FIELDS, FieldConfig
@@ -18,6 +18,7 @@ from bot.suggestions.earlier_fixes import EarlierFixes
 from bot.suggestions.suggesting import Past, suggest
 from bot.ticket import Ticket
 from bot.ticket_history import as_filed
+from bot.trackers import link_to
 from bot.verdict import Verdict
 
 _FEWEST_SUGGESTED = 10
@@ -57,7 +58,7 @@ class Rehearsal:
             fields.evidence_before(self._trials, number, moment),
             self._fixes,
             read=lambda numbers: {n: _as_at(self._tickets[n], moment) for n in numbers},
-            link_to=tracker.link_to if tracker else lambda key: None,
+            link_to=partial(link_to, tracker) if tracker else lambda key: None,
             until=moment,
         )
         return suggest(as_filed(ticket), verdict, search, past)

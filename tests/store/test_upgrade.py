@@ -50,8 +50,9 @@ def upgraded(request, tmp_path):
     with start("bugzilla") as site:
         for row in ROWS["tickets"]:
             filed = datetime.fromtimestamp(row["filed_at"], UTC)
-            site.file(row.get("summary", ""), created=filed, restricted=row["is_restricted"])
-        bot = Installation(site, tmp_path, url)
+            facts = {"created": filed, "restricted": row["is_restricted"], "type": "Incident"}
+            site.file(row.get("summary", ""), **facts)
+        bot = Installation(site, tmp_path, url, mode="review")
         web = Web(bot)
         yield web
         web.close()
@@ -82,6 +83,7 @@ def test_verdicts_decisions_feedback_and_users_open_whole(upgraded):
 
 def test_waiting_writes_go_on_and_nothing_else_is_released(upgraded):
     bot, site = upgraded.bot, upgraded.bot.site
+    bot.run()
     upgraded.restart(mode="auto")
     bot.command("approve", IDS["Corrected"], "--yes")
     bot.later(1000)

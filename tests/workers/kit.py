@@ -31,12 +31,13 @@ _TIMES = {
     tables.WriteRow: ("due_at", "finished_at"),
     tables.NotificationRow: ("due_at", "tried_at"),
     tables.DecisionRow: ("made_at",),
+    tables.VerdictRow: ("created_at",),
     tables.SendRow: ("sent_at",),
 }
 
 
 class Installation:
-    def __init__(self, site, folder, database=None):
+    def __init__(self, site, folder, database=None, **settings):
         self.site, self.folder, self.database_url = site, folder, database
         site.usual_type = "Incident"  # No label repeats it, so every tracker gets the same labels.
         self.path = folder / "mandelbot.toml"
@@ -45,7 +46,7 @@ class Installation:
         self._processes = []
         self._settings = {"top": "", "project": "", "mode": "auto", "wait": 0, "paths": "true"}
         self._settings |= {"tracker": {}, "code": "."}
-        self.configure()
+        self.configure(**settings)
 
     def configure(self, **changes):
         """Rewrites the config and restarts the service."""

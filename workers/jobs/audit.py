@@ -36,6 +36,7 @@ def audit_stored(runtime: Runtime, tracker: str, rows: Sequence[Known]) -> None:
     if doubtful:
         with runtime.database.connect() as connection:
             ledger.request_look(connection, [entry.id for entry in doubtful])
+            ledger.forget_summaries(connection, [entry.id for entry in doubtful])
 
 
 def _is_doubtful(entry: Known, ticket: Ticket | None) -> bool:

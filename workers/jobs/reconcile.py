@@ -50,9 +50,9 @@ def _reconcile(runtime: Runtime, entry: TicketRow) -> None:
             is_known = entry.allowance is not None
             writes = outbox.of_ticket(connection, entry.id) if is_known else ()
             stored = verdicts.of_ticket(connection, entry)
-            account = polls.account(connection, entry.tracker)
+            account, polled_at = polls.account_and_time(connection, entry.tracker)
         observation = observe(look, runtime.tracker(entry.tracker), account, entry, writes)
-        _Job(runtime, entry, look, observation, account, writes, stored).run()
+        _Job(runtime, entry, look, observation, account, polled_at, writes, stored).run()
 
 
 def _let_go(runtime: Runtime, entry: TicketRow, departure: Departure) -> None:
@@ -84,6 +84,8 @@ class _Job:
     look: Look
     observation: Observation
     account: str
+    polled_at: float
+    """By the tracker's clock."""
     writes: Sequence[WriteRow]
     stored: VerdictRow | None
     failure: RepositoryError | None = None
@@ -136,13 +138,13 @@ class _Job:
     @property
     def _is_stale(self) -> bool:
         """Whether it is too old to be written to unasked, with nothing of it still waiting."""
-        entry, updated = self.entry, self.look.ticket.updated
-        if entry.allowance is None or entry.is_requested or self._has_moved or updated is None:
+        entry = self.entry
+        if entry.allowance is None or entry.is_requested or self._has_moved:
             return False
         is_waiting = entry.state == TicketState.WAITING or any(
             row.state not in (WriteState.SENT, WriteState.CANCELLED) for row in self.writes
         )
-        return not is_waiting and updated.timestamp() - (entry.arrived_at or 0) > _FRESH_SECONDS
+        return not is_waiting and self.polled_at - (entry.arrived_at or 0) > _FRESH_SECONDS
 
     def _is_outdated(self) -> bool:
         """A verdict belongs to its project, its repositories and its text."""
@@ -161,7 +163,7 @@ class _Job:
         return is_same and self.observation == ticket_copies.observation_of(entry)
 
     def _wants_verdict(self) -> bool:
-        if self.look.exclusion or (self.stored is None and self._is_stale):
+        if self.look.exclusion or (self.entry.description is None and self._is_stale):
             return False
         if self.stored is None or self.entry.is_requested or self._is_outdated():
             return True
@@ -173,10 +175,11 @@ class _Job:
             return entry
         lease = runtime.config.timing.lease_seconds
         leases.extend(connection, entry, lease, {})
-        if self._has_stray_files:
+        if self._has_moved:
             ticket_copies.erase_suggestions(connection, [entry.id])
         else:
             verdicts.erase(connection, [entry.id])
+            decisions.drop_edits(connection, entry.id)
         changes = {
             **self._facts(keeps_text=is_wanted or entry.description is not None),
             **ticket_copies.NO_VERDICT,
@@ -235,11 +238,8 @@ class _Job:
         runtime, project = self.runtime, self.look.project
         lease = runtime.config.timing.lease_seconds
         changes = {**self._facts(keeps_text=is_new), TicketRow.is_requested: False}
-        if (
-            entry.allowance
-            and leases.extend(connection, entry, lease, {}).allowance != entry.allowance
-        ):
-            changes.pop(TicketRow.allowance, None)  # A person's decision has set it meanwhile.
+        if verdict and entry.verdict_id:  # The ticket's row is always locked before its verdict's.
+            leases.extend(connection, entry, lease, {})
         if verdict and is_new:
             if entry.verdict_id:
                 verdicts.erase(connection, [entry.id])

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from bot.posting.plan import is_on_ticket, label_changes
 from bot.review.planning import Planned, follow_plan
 from bot.store.rows import Changes
-from bot.store.tables import Stage, TicketRow, WriteRow
+from bot.store.tables import Stage, TicketRow, TrackerRow, WriteRow
 from bot.store.work import gates, leases, ledger, outbox, ticket_copies
 from bot.ticket import Ticket
 from bot.trackers.errors import RefusedError, TicketGoneError, TrackerError, UnknownOutcomeError
@@ -115,9 +115,13 @@ class Sender:
         config, entry = self.runtime.config, self.entry
         timing, cap = config.timing, config.trackers[entry.tracker].writes_per_hour
         with self.runtime.database.transaction() as connection:
-            leases.extend(connection, entry, timing.lease_seconds, {})
+            held = leases.extend(connection, entry, timing.lease_seconds, {})
             seconds = timing.lease_seconds + timing.settle_seconds
-            if gates.reserve_write(connection, entry.tracker, cap):
+            # Tells health that the queue `publish` has a worker, even if this write fails.
+            beat: Changes = {TrackerRow.published_at: (held.due_at or 0) - timing.lease_seconds}
+            if gates.reserve_write(
+                connection, entry.tracker, cap, beat if entry.stage == Stage.PUBLISH else {}
+            ):
                 return outbox.announce(connection, row, seconds, removed)
         log.info("%s deferred: writes are paused or at their cap", row.kind)
         return False

@@ -58,6 +58,12 @@ def erase_content(connection: Connection, tickets: Sequence[int]) -> None:
     connection.execute(delete(DecisionRow).where(*telling))
 
 
+def drop_edits(connection: Connection, ticket: int) -> None:
+    """An edited comment can repeat what the ticket no longer shows."""
+    edits = DecisionRow.ticket == ticket, DecisionRow.kind == "edit"
+    connection.execute(delete(DecisionRow).where(*edits))
+
+
 def right_files(connection: Connection, projects: Places) -> RightFiles:
     found: RightFiles = {}
     for key, mark in _marks(connection, projects):

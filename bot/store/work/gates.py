@@ -13,7 +13,7 @@ from sqlalchemy import (
 )
 
 from bot.store.clock import NOW
-from bot.store.rows import first_row
+from bot.store.rows import NO_CHANGES, Changes, by_name, first_row
 from bot.store.tables import PauseRow, SendRow, TrackerRow
 
 _HOUR = 3600
@@ -54,9 +54,11 @@ _REACH_CAP = (
 )
 
 
-def reserve_write(connection: Connection, tracker: str, writes_per_hour: int) -> bool:
+def reserve_write(
+    connection: Connection, tracker: str, writes_per_hour: int, changes: Changes = NO_CHANGES
+) -> bool:
     """Whether one write may go out now. Call it in a transaction: workers queue on its lock."""
-    number = connection.scalar(_NEXT_NUMBER, {"tracker_name": tracker})
+    number = connection.scalar(_NEXT_NUMBER, {"tracker_name": tracker, **by_name(changes)})
     if number is None:
         return False
     cap_ago = {"tracker_name": tracker, "ago": number - writes_per_hour}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 
 from sqlalchemy import (
     Boolean,
@@ -102,12 +103,17 @@ def record(
             change = {TicketRow.stamp: sighting.stamp, TicketRow.key: sighting.key}
             named = {"row": known.id, **by_name(change)}
             if known.state in _ASLEEP:
-                asleep.append(named | by_name({TicketRow.summary: sighting.summary}))
+                now: Changes = {
+                    TicketRow.summary: sighting.summary,
+                    TicketRow.project: project,
+                    TicketRow.is_restricted: sighting.is_restricted,
+                }
+                asleep.append(named | by_name(now))
             else:
                 wait = edit_wait if known.project == project else 0
                 awake.append(named | {"wait": wait, "hidden": sighting.is_restricted})
     _add(connection, tracker, project, unknown)
-    _execute_many(connection, _WAKE, awake)
+    _execute_many(connection, _WAKE, sorted(awake, key=itemgetter("row")))  # The order of locks.
     _execute_many(connection, _UPDATE, asleep)
     return unknown
 
@@ -153,17 +159,17 @@ def request_look(connection: Connection, ids: Sequence[int]) -> None:
     connection.execute(update(TicketRow).where(idle, is_unclaimed).values(_LOOK_NOW))
 
 
+def forget_summaries(connection: Connection, ids: Sequence[int]) -> None:
+    """Of those that a flood has set aside, and that therefore get no look."""
+    asleep = update(TicketRow).where(TicketRow.id.in_(ids), TicketRow.state.in_(_ASLEEP))
+    connection.execute(asleep.values({TicketRow.summary: None}))
+
+
 def retry(connection: Connection, tracker: str, ticket: int | None = None) -> int:
     """Queues what is parked or put off: all the tracker's, or one ticket, even of a flood."""
     states = [TicketState.PARKED, *([] if ticket is None else _ASLEEP)]
     chosen = [TicketRow.tracker == tracker, *([] if ticket is None else [TicketRow.id == ticket])]
     is_put_off = TicketRow.setback.is_not(None) & TicketRow.lease.is_(None)
-    parked = update(WriteRow).where(WriteRow.tracker == tracker, WriteRow.state == "parked")
-    connection.execute(
-        parked.where(WriteRow.ticket.in_(select(TicketRow.id).where(*chosen))).values(
-            {WriteRow.state: WriteState.QUEUED, WriteRow.reason: None, WriteRow.due_at: NOW}
-        )
-    )
     unparked: Changes = {
         TicketRow.reason: None,
         TicketRow.is_vetted: True,
@@ -172,13 +178,20 @@ def retry(connection: Connection, tracker: str, ticket: int | None = None) -> in
         ),
     }
     queuing = update(TicketRow).where(*chosen).values(_LOOK_NOW)
-    return sum(
+    queued = sum(
         connection.execute(statement).rowcount
         for statement in (
             queuing.where(is_put_off, TicketRow.due_at > NOW),
             queuing.where(TicketRow.state.in_(states)).values(unparked),
         )
     )
+    parked = update(WriteRow).where(WriteRow.tracker == tracker, WriteRow.state == "parked")
+    connection.execute(
+        parked.where(WriteRow.ticket.in_(select(TicketRow.id).where(*chosen))).values(
+            {WriteRow.state: WriteState.QUEUED, WriteRow.reason: None, WriteRow.due_at: NOW}
+        )
+    )
+    return queued
 
 
 def with_text(connection: Connection, after: int) -> tuple[list[Known], int]:

@@ -17,6 +17,7 @@ from bot.writes import Write, WriteKind, WriteState
 UNDECIDED = (WriteState.DRY_RUN, WriteState.REVIEW, WriteState.QUEUED, WriteState.PARKED)
 # A row that is being sent is never changed by a plan: only a look at the tracker tells its fate.
 _GONE_OUT = (WriteState.SENDING, WriteState.SENT)
+_MOST_REQUESTS = 10
 _UNDOES = {
     WriteKind.UNDO: (WriteKind.LABELS, WriteKind.TEAM_LABELS),
     WriteKind.LABELS: (WriteKind.UNDO,),
@@ -125,8 +126,10 @@ def queue_again(connection: Connection, row: WriteRow) -> None:
 def give_up_waiting(connection: Connection, row: WriteRow, looked_at: float) -> None:
     """For a request that a look has not found. Once it has had its time, it may be made again."""
     if row.due_at is not None and row.due_at <= looked_at:
-        queued = by_name({WriteRow.state: WriteState.QUEUED, WriteRow.reason: None})
-        connection.execute(_IN_DOUBT, {"row": row.id, **queued})
+        again: Changes = {WriteRow.state: WriteState.QUEUED}
+        if row.attempts >= _MOST_REQUESTS:
+            again = {WriteRow.state: WriteState.PARKED, WriteRow.due_at: None}
+        connection.execute(_IN_DOUBT, {"row": row.id, **by_name(again)})
 
 
 def end(connection: Connection, row: WriteRow, state: WriteState, changes: Changes) -> None:

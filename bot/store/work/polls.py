@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from secrets import token_hex
 from typing import cast
 
-from sqlalchemy import ColumnElement, Connection, bindparam, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, func, select, update
 
 from bot.config.projects import ProjectConfig
 from bot.config.settings import Config
@@ -28,7 +28,12 @@ _CLAIMABLE = (
 _OUTLOOK = select(_CLAIMABLE, TrackerRow.lease, TrackerRow.leased_until, NOW).where(
     TrackerRow.name == bindparam("tracker")
 )
-_ACCOUNT = select(TrackerRow.account).where(TrackerRow.name == bindparam("tracker"))
+_ACCOUNT = (
+    select(TrackerRow.account, func.max(ProjectRow.glanced_at))
+    .join(ProjectRow, ProjectRow.tracker == TrackerRow.name)
+    .where(TrackerRow.name == bindparam("tracker"))
+    .group_by(TrackerRow.account)
+)
 _CLAIM = (
     update(TrackerRow)
     .where(_CLAIMABLE)
@@ -117,8 +122,10 @@ def start(connection: Connection, project: ProjectConfig, now: float) -> Project
     return position(connection, project)
 
 
-def account(connection: Connection, tracker: str) -> str:
-    return connection.execute(_ACCOUNT, {"tracker": tracker}).scalar_one() or ""
+def account_and_time(connection: Connection, tracker: str) -> tuple[str, float]:
+    """The bot's account, and what the tracker's clock showed at the last poll."""
+    account, time = connection.execute(_ACCOUNT, {"tracker": tracker}).one()
+    return account or "", time or 0
 
 
 def advance(connection: Connection, project: ProjectConfig, times: Changes) -> None:

@@ -1,6 +1,6 @@
 """Each ticket's verdict, with the bundle that gave it and the repositories that it searched."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from pydantic import TypeAdapter
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
@@ -31,9 +31,13 @@ def of_ticket(connection: Connection, entry: TicketRow) -> VerdictRow | None:
     return one_row(connection, _BY_ID, {"row": entry.verdict_id}) if entry.verdict_id else None
 
 
-def revise(connection: Connection, verdict_id: int, verdict: Verdict) -> None:
-    """For what it says of other tickets and of the tracker's fields, which can go out of date."""
+def revise(
+    connection: Connection, verdict_id: int, verdict: Verdict, searched: Iterable[str] | None = None
+) -> None:
+    """For what it says of other tickets, fields and repositories, which can go out of date."""
     this = update(VerdictRow).where(VerdictRow.id == verdict_id)
+    if searched is not None:
+        this = this.values({VerdictRow.repositories: sorted(searched)})
     connection.execute(this.values({VerdictRow.content: to_json(verdict)}))
 
 

@@ -49,3 +49,12 @@ def test_a_restriction_is_noted_by_the_poll_that_sees_it_even_if_the_ticket_is_k
     local_bot.site.edit(ticket, restricted=True, closed=True)
     local_bot.run()
     assert local_bot.entry(ticket).is_restricted
+
+
+def test_a_held_ticket_that_is_deleted_loses_its_summary(local_bot):
+    local_bot.configure(tracker={"flood_tickets": 2})
+    flood = [local_bot.site.file(summary) for summary in ("One", "Two", "About ACME")]
+    local_bot.run()
+    local_bot.site.delete(flood[-1])
+    local_bot.run()
+    assert "ACME" not in repr(local_bot.dump())

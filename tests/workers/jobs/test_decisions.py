@@ -8,6 +8,7 @@ from bot.review import deciding
 from bot.store.tables import DecisionRow, FeedbackRow, VerdictRow, WriteRow
 from bot.writes import WriteKind
 from tests.workers.kit import LEAK, RACE, install
+from workers.jobs.poll import poll
 
 TIMING = "bug/mandel/nam/tim"
 OTHER = '[[projects]]\ntracker = "main"\nname = "OTHER"\nmode = "auto"\nwait_minutes = 0'
@@ -201,3 +202,69 @@ def test_a_flag_puts_a_ticket_in_review_until_a_person_has_seen_it(local_bot):
     assert (local_bot.entry(ticket).state, local_bot.states()) == ("review", [])
     local_bot.decide(ticket, Confirmation(None))
     assert local_bot.entry(ticket).state == "done"
+
+
+def test_hiding_the_words_of_a_vulnerability_does_not_release_its_writes(local_bot):
+    ticket = local_bot.site.file("Memory leak")
+    local_bot.site.say(ticket, "It allows remote code execution")
+    local_bot.run()
+    local_bot.site.records[ticket].remarks[-1].audience = local_bot.site.private
+    local_bot.command("backfill", "--since", "1d")
+    local_bot.run()
+    assert (local_bot.site.writes, local_bot.entry(ticket).listed_flags) == (0, "vulnerability")
+
+
+def test_renaming_a_repository_writes_nothing_to_a_quiet_ticket_and_keeps_marks(local_bot):
+    ticket = local_bot.triaged()
+    local_bot.decide(ticket, Mark("code", "src/pool.py", True))
+    local_bot.later(WEEKS)
+    requests = local_bot.site.writes
+    renamed = local_bot.path.read_text().replace("repositories.code", "repositories.renamed")
+    local_bot.path.write_text(renamed.replace('["code"]', '["renamed"]'))
+    local_bot.runtime.database.close()
+    local_bot.runtime = local_bot.another_runtime()
+    local_bot.run()
+    assert (local_bot.site.writes, len(local_bot.rows(DecisionRow))) == (requests, 1)
+    assert local_bot.entry(ticket).listed_label == "bug/mandel/arb/mem"
+
+
+def test_a_correction_that_is_taken_back_releases_nothing_of_a_dry_run(local_bot):
+    local_bot.configure(mode="dry-run")
+    ticket = local_bot.triaged()
+    local_bot.configure(mode="auto")
+    correction = local_bot.decide(ticket, Correction(TIMING))
+    assert local_bot.entry(ticket).state == "queued"
+    local_bot.take_back(ticket, correction)
+    local_bot.run()
+    assert (local_bot.site.writes, local_bot.entry(ticket).state) == (0, "dry-run")
+
+
+def test_an_undo_overrides_a_backfill_that_is_under_way(local_bot):
+    ticket = local_bot.triaged()
+    local_bot.command("backfill", "--since", "1d")
+    poll(local_bot.runtime, "main")
+    local_bot.command("undo", "--since", "1h")
+    local_bot.run()
+    assert local_bot.site.labels(ticket) == set()
+
+
+def test_an_edit_goes_with_the_text_and_its_approval_with_the_config(reviewed):
+    ticket = reviewed.triaged()
+    reviewed.decide(ticket, Edit("See src/pool.py"))
+    approve(reviewed, ticket)
+    reviewed.configure(paths="false")
+    reviewed.run()
+    assert reviewed.site.comments(ticket) == []
+    reviewed.site.edit(ticket, summary="Another leak")
+    reviewed.run()
+    assert "See src" not in repr(reviewed.dump())
+
+
+def test_a_rejection_outweighs_an_earlier_approval_of_the_same_writes(reviewed):
+    ticket = reviewed.triaged()
+    approve(reviewed, ticket)
+    correction = reviewed.decide(ticket, Correction(TIMING))
+    reviewed.decide(ticket, Rejection())
+    reviewed.take_back(ticket, correction)
+    reviewed.run()
+    assert (reviewed.site.writes, reviewed.entry(ticket).state) == (0, "rejected")

@@ -53,6 +53,7 @@ def _add_columns() -> None:
             sa.Column("details", _JSON),
             sa.Column("observation", _JSON),
             sa.Column("allowance", sa.Text),
+            sa.Column("was_held", sa.Boolean, nullable=False, server_default=sa.false()),
             sa.Column("listed_flags", sa.Text),
         ],
         "verdicts": [
@@ -60,6 +61,7 @@ def _add_columns() -> None:
             sa.Column("content", _JSON, nullable=False, server_default="{}"),
         ],
         "feedback": [sa.Column("decision", _ID)],
+        "trackers": [sa.Column("published_at", sa.Double)],
         "projects": [sa.Column("settings", sa.Text)],
     }
     for table, columns in added.items():
@@ -142,6 +144,7 @@ class _Conversion:
             "state": state,
             "verdict_id": verdict_id,
             "lease": None,
+            "was_held": any("vulnerability" in (write["reason"] or "") for write in self.writes),
             "due_at": min(waits if due_at is None else [due_at, *waits], default=None),
             "details": self._details() if ticket["description"] is not None else None,
             "observation": self._observation(),
