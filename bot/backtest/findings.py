@@ -99,7 +99,7 @@ class Findings:
         every, scored = self.replayed, self.scored
         named = [(each, file) for each in scored for file in each.news.files]
         learned = {
-            f"Suggestions of the {name} that were right": Share(
+            f"Right suggestions of the {name}, on all tickets read": Share(
                 sum(score.right for score in own), sum(score.suggested for score in own)
             )
             for name in dict.fromkeys(score.field for score in self.fields)

@@ -13,7 +13,7 @@ class Wording:
     advice: str = ""
     """What the class means for reproducing the bug."""
     own_words: str = ""
-    """A pattern. A ticket that matches it has already said what the class would say."""
+    """A pattern. A ticket that matches it has said the class already. A broad class has none."""
     advice_taken: str = ""
     """A pattern. A ticket that matches it shows that its reporter needs no such advice."""
 
@@ -48,8 +48,7 @@ WORDINGS = {
         "a bug that does not show every time",
         "a Mandelbug",
         "One clean run proves little.",
-        f"{_NOT_ALWAYS}|{_CONCURRENT}|{_GROWS}",
-        _REPEATED,
+        advice_taken=_REPEATED,
     ),
     "bug/mandel/arb": Wording(
         "a bug that grows with uptime",
@@ -95,15 +94,14 @@ WORDINGS = {
         "a bug that depends on more than its input",
         "a Mandelbug that is not aging-related",
         "One clean run proves little: vary the load and the order.",
-        f"{_NOT_ALWAYS}|{_CONCURRENT}",
-        _REPEATED,
+        advice_taken=_REPEATED,
     ),
     "bug/mandel/nam/tim": Wording(
         "a timing bug, such as a race or a deadlock",
         "a Mandelbug",
         "One clean run proves little: repeat the steps under load.",
-        _CONCURRENT,
-        rf"{_REPEATED}|{_NOT_ALWAYS}|under (?:\w+ )?load|thread ?dump|jstack|waiting to lock",
+        f"{_CONCURRENT}|{_NOT_ALWAYS}",
+        rf"{_REPEATED}|under (?:\w+ )?load|thread ?dump|jstack|waiting to lock",
     ),
     "bug/mandel/nam/env": Wording(
         "a bug that depends on the state of the system around it",

@@ -10,7 +10,7 @@ from bot.config.projects import ProjectConfig
 from bot.config.settings import Config
 from bot.posting.class_descriptions import NONBUG_WORDINGS, WORDINGS, Wording
 from bot.posting.sensitive import quotable
-from bot.taxonomy import NONBUG, lineage
+from bot.taxonomy import NONBUG
 from bot.ticket import Ticket
 from bot.verdict import Culprit, Duplicate, FieldGuess, Missing, Person, Suspect, Verdict
 
@@ -54,7 +54,7 @@ def find_news(ticket: Ticket, verdict: Verdict, project: ProjectConfig, config: 
     is_fault = _is_taken_for_a_fault(verdict.label, filed)
 
     likely = [
-        replace(file, is_in_report=file.is_in_report or _names(text, PurePosixPath(file.path).name))
+        replace(file, is_in_report=_is_pointed_to(file, text))
         for file in verdict.files
         if file.is_listed and file.repository in readable and (is_fault or is_confirmed(file))
     ]
@@ -66,9 +66,7 @@ def find_news(ticket: Ticket, verdict: Verdict, project: ProjectConfig, config: 
     ]
     duplicates = [each for each in earlier if each.is_likely]
     duplicates.sort(key=lambda each: not each.is_fixed_since_report)
-    fixes = (
-        each for each in earlier if each.is_related_fix and each.key not in (ticket.links or ())
-    )
+    fixes = (each for each in earlier if is_fault and _is_new_fix(each, ticket))
     incomplete = verdict.flag("incomplete") if settings.ask_for_missing and is_fault else None
 
     label = next(reversed(project.labels.unmuted(verdict.label)), None)
@@ -80,7 +78,8 @@ def find_news(ticket: Ticket, verdict: Verdict, project: ProjectConfig, config: 
     return News(
         label=label,
         wording=wording,
-        is_class_news=bool(label and (settings.when_obvious or _class_is_news(label, filed, text))),
+        is_class_news=wording is not None
+        and (settings.when_obvious or _class_is_news(label, wording, filed, text)),
         advice=wording.advice_for(text) if wording else "",
         evidence=quotable(verdict.classification.evidence, whole_text) if quotes else (),
         files=files,
@@ -105,11 +104,12 @@ def find_news(ticket: Ticket, verdict: Verdict, project: ProjectConfig, config: 
 
 def new_fields(ticket: Ticket, verdict: Verdict, project: ProjectConfig) -> Iterator[FieldGuess]:
     """A value stays once the ticket has it, so that writing it changes no approved comment."""
-    is_unsorted, guess = project.related.is_unsorted, verdict.component
-    if guess and guess.is_news and not is_unsorted((guess.name,)):  # noqa: SIM102
-        if is_unsorted(ticket.components) or ticket.components == (guess.name,):
-            yield FieldGuess("component", guess.name, guess.probability, is_news=True)
-    yield from (each for each in verdict.fields if each.is_news and each.field != "component")
+    is_unsorted = project.related.is_unsorted
+    for guess in verdict.fields:
+        is_open = is_unsorted(ticket.components) or ticket.components == (guess.value,)
+        is_component = is_open and not is_unsorted((guess.value,))
+        if guess.is_news and (guess.field != "component" or is_component):
+            yield guess
 
 
 def type_as_filed(ticket: Ticket, verdict: Verdict, project: ProjectConfig) -> FiledAs:
@@ -133,18 +133,30 @@ def _is_taken_for_a_fault(label: str | None, filed: FiledAs) -> bool:
     return label != NONBUG if label else filed in (FiledAs.BUG, FiledAs.UNKNOWN)
 
 
+def _is_pointed_to(file: Suspect, text: str) -> bool:
+    """Whoever is given a function's name needs no bot to find its file."""
+    if file.is_in_report or (file.function and file.is_function_in_report):
+        return True
+    name = PurePosixPath(file.path).name
+    return name in text and bool(re.search(rf"(?<![\w.-]){re.escape(name)}(?!\w)", text))
+
+
 def _is_news(file: Suspect) -> bool:
     if is_confirmed(file) or not file.is_in_report:
         return True
     return not file.is_function_in_report and chance_of_function(file) >= _LIKELY_FUNCTION
 
 
-def _class_is_news(label: str, filed: FiledAs, text: str) -> bool:
+def _is_new_fix(earlier: Duplicate, ticket: Ticket) -> bool:
+    is_known = earlier.key in (ticket.links or ())
+    return earlier.is_related_fix and bool(earlier.fix_commit or earlier.fixed_in) and not is_known
+
+
+def _class_is_news(label: str | None, wording: Wording, filed: FiledAs, text: str) -> bool:
+    """A class as broad as "Mandelbug" is left to its label."""
     if label == NONBUG:
-        return filed == FiledAs.BUG
-    if "bug/mandel" in lineage(label):
-        return not WORDINGS[label].is_said_in(text)
-    return filed == FiledAs.REQUEST
+        return filed == FiledAs.BUG and wording != WORDINGS[NONBUG]
+    return not wording.is_said_in(text) if wording.own_words else filed == FiledAs.REQUEST
 
 
 def _culprit(
@@ -155,7 +167,3 @@ def _culprit(
     if culprit.commit[:_SHORTEST_COMMIT] in text:
         return None
     return culprit if project.comment.name_commit_author else replace(culprit, author="")
-
-
-def _names(text: str, name: str) -> bool:
-    return name in text and bool(re.search(rf"(?<![\w.-]){re.escape(name)}(?!\w|\.\d)", text))

@@ -46,13 +46,13 @@ def test_a_usual_comment_says_what_where_how_sure_and_who_wrote_it_in_three_line
     assert comment.links == (link,)
 
 
-@pytest.mark.parametrize("label", [label for label in LABELS if "mandel" in label])
-def test_every_mandelbug_has_its_own_words(label):
+@pytest.mark.parametrize("label", [label for label in LABELS if label.count("/") == 3])
+def test_every_subtype_has_its_own_words(label):
     assert WORDINGS[label].plain in said(FILED_AS_BUG, make_verdict(label))[0]
 
 
-@pytest.mark.parametrize("label", ["bug", "bug/bohr"])
-def test_a_bug_is_called_one_only_on_a_ticket_filed_as_a_request(label):
+@pytest.mark.parametrize("label", ["bug", "bug/bohr", "bug/mandel"])
+def test_a_broad_class_is_said_only_on_a_ticket_filed_as_a_request(label):
     assert said(FILED_AS_BUG, make_verdict(label, [in_ui()])) == [
         "Likely in app.js: in the stack trace."
     ]
@@ -61,12 +61,11 @@ def test_a_bug_is_called_one_only_on_a_ticket_filed_as_a_request(label):
     )
 
 
-@pytest.mark.parametrize(
-    ("kind", "words"), [("request", "a request"), ("question", "a question"), (None, "not a fault")]
-)
-def test_a_nonbug_filed_as_a_bug_is_worded_by_its_kind(kind, words):
+@pytest.mark.parametrize("kind", ["request", "question"])
+def test_a_nonbug_filed_as_a_bug_is_worded_by_its_kind(kind):
     [line] = said(FILED_AS_BUG, nonbug(kind))
-    assert line.startswith(f"Likely {words}")
+    assert line.startswith(f"Likely a {kind}")
+    assert not said(FILED_AS_BUG, nonbug(None))
 
 
 def test_advice_that_the_ticket_has_followed_is_left_out():
@@ -86,6 +85,7 @@ def test_only_listed_files_are_named_up_to_the_limit():
 def test_a_file_that_the_ticket_points_to_is_left_out():
     files = [in_ui("named.js", is_in_report=True), in_ui()]
     assert said(verdict=only(*files)) == ["Likely also in app.js: in the stack trace."]
+    assert not said(verdict=only(in_ui(function="draw", is_function_in_report=True)))
     assert said(make_ticket("Crash in webapp.js"), only(in_ui()))
 
 
@@ -126,6 +126,7 @@ def test_a_close_fix_is_named_unless_the_ticket_is_linked_to_it():
     assert said(verdict=verdict) == [
         f"Possibly related: DEMO-7, fixed by commit {REVISION[:10]} in 2.1."
     ]
+    assert not said(verdict=only(duplicates=(replace(CLOSE, fix_commit=None, fixed_in=None),)))
     assert not said(make_ticket(links=frozenset({"DEMO-7"})), verdict)
 
 

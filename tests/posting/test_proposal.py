@@ -67,7 +67,7 @@ def test_a_report_that_cannot_be_read_is_told_from_an_unsure_one():
         (make_ticket("Add a limit", reported_type="Improvement"), nonbug("request")),
         (make_ticket("Add a limit"), nonbug("request")),
         (FILED_AS_BUG, make_verdict("bug/bohr", [make_suspect(is_in_report=True)])),
-        (make_ticket("testOpen is flaky"), make_verdict("bug/mandel", [])),
+        (make_ticket("testOpen is flaky"), make_verdict("bug/mandel/nam/tim", [])),
     ],
 )
 def test_a_comment_that_repeats_the_ticket_is_posted_only_on_request(ticket, verdict):
@@ -86,7 +86,7 @@ def test_a_chore_gets_no_comment(ticket, verdict):
 
 def test_a_request_gets_no_files():
     assert planned(make_ticket(reported_type="Improvement"), make_verdict(None)).comment is None
-    assert "pool.py" not in planned(FILED_AS_BUG, make_verdict("nonbug")).comment.text
+    assert planned(FILED_AS_BUG, make_verdict("nonbug")).comment is None
 
 
 def test_a_reporter_who_took_the_ticket_gets_no_comment():
