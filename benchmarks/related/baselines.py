@@ -50,7 +50,7 @@ def regression_trials(
     project: Project, settings: ProjectConfig, first: int
 ) -> Iterator[fields.Trial]:
     """Each value against the rest, refitted as the project grows on what was known by then."""
-    entries, usual = project.entries, fields.usual_values(project.entries)
+    entries = fields.with_defaults_as_filed(project.entries)
     counts = [
         CountVectorizer().fit_transform(getattr(report, part) for report in project.reports)
         for part in ("summary", "description")
@@ -69,7 +69,7 @@ def regression_trials(
                 likely = (place for place in places if row[place] >= 0.5)
                 guessed[number] += (fields.Guess(field, names[at], row[at]) for at in likely)
         for number in sorted(guessed):
-            yield from fields.trials_of(entries[number], guessed[number], usual, settings)
+            yield from fields.trials_of(entries[number], guessed[number], settings)
         first = end
 
 

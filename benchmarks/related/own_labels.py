@@ -1,7 +1,8 @@
-"""A team's own labels and fields, replayed on projects that nothing was fitted or tuned on."""
+"""A team's own labels and fields, replayed on tickets that nothing was fitted or tuned on."""
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -17,10 +18,12 @@ from bot.related.fields import Trial
 from training.related.corpus import DEFAULTS, Project, read_projects
 
 _PROJECTS = {
-    "apache-hadoop-family": ("STORM", "ZOOKEEPER"),
-    "fieldtrip": ("FieldTrip",),
-    "titanium": ("DAEMON", "MOD", "TIMOB"),
+    "apache-hadoop-family": ("HDFS", "MAPREDUCE"),
+    "apache-high-impact": ("AMBARI", "WICKET"),
+    "titanium": ("TIMOB",),
 }
+_TUNED_ON = {"TIMOB": 6_000}
+"""So many of a project's newest tickets helped to choose the settings, and are left out."""
 _LISTED_LABELS = 20
 _SCORED = 6_000
 """The newest tickets of each project. The older ones are their past."""
@@ -50,6 +53,8 @@ def settings_for(project: Project, precision: float = _PRECISION) -> ProjectConf
 
 def replayed(project: Project) -> tuple[Project, list[Trial], list[Trial]]:
     """Our trials, and those of the regression."""
+    kept = slice(len(project.entries) - _TUNED_ON.get(project.name, 0))
+    project = replace(project, tickets=project.tickets[kept], entries=project.entries[kept])
     settings, first = settings_for(project), max(len(project.entries) - _SCORED, 0)
     ours = list(progress(fields.trials(project.entries, settings, first), project.name))
     return project, ours, list(regression_trials(project, settings, first))

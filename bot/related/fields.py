@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import groupby
 from operator import attrgetter
@@ -26,6 +26,9 @@ _LEAST_PERCENT = 50
 _FEWEST_TRIALS = 10
 _DOUBT = 0.25
 """Standard errors taken off a measured precision, as the best of many thresholds has had luck."""
+_LATEST_TRIALS, _MOST_TRIALS = 15, 300
+_SHARE_OF_EXPECTED = 0.6
+_FORM_TICKETS = 200
 _RENEWAL = 50
 _IDENTITY = attrgetter("identity")
 _ALWAYS_FILED = ("priority", "severity", "type")
@@ -116,44 +119,58 @@ def trials(
     entries: Sequence[Entry], project: ProjectConfig, first: int = -TRIED_TICKETS
 ) -> Iterator[Trial]:
     """Replays the tickets from the `first` on. `entries` are in the order of filing."""
-    learned, usual = project.related.learned, usual_values(entries)
+    learned, entries = project.related.learned, with_defaults_as_filed(entries)
     untold = {entry.identity: _untold(entry, project) for entry in entries[first:]}
     for search in replay(entries, lambda entry: bool(untold.get(entry.identity))):
         fields = {field: learned[field] for field in untold[search.entry.identity]}
-        yield from trials_of(search.entry, guesses(search, fields), usual, project)
+        yield from trials_of(search.entry, guesses(search, fields), project)
 
 
-def trials_of(
-    entry: Entry, guessed: Iterable[Guess], usual: Mapping[str, str], project: ProjectConfig
-) -> Iterator[Trial]:
+def trials_of(entry: Entry, guessed: Iterable[Guess], project: ProjectConfig) -> Iterator[Trial]:
     """A guess that repeats what the reporter chose is right for nothing, so it is no trial."""
     for guess in guessed:
-        if lesson := entry.lessons.get(guess.field):
-            had = (
-                (usual[guess.field],) if lesson.had is None and guess.field in usual else lesson.had
-            )
-            if is_news(guess.field, guess.value, had or (), project):
-                yield Trial(guess, guess.value in lesson.values, lesson.known_at, entry.identity)
+        lesson = entry.lessons.get(guess.field)
+        if lesson and is_news(guess.field, guess.value, lesson.had or (), project):
+            yield Trial(guess, guess.value in lesson.values, lesson.known_at, entry.identity)
 
 
-def usual_values(entries: Iterable[Entry]) -> dict[str, str]:
-    """The commonest of each field that a form fills in. With no history, it counts as filed."""
-    lessons = [entry.lessons for entry in entries]
-    counts = {
-        field: Counter(value for own in lessons if field in own for value in own[field].values)
-        for field in _ALWAYS_FILED
-    }
-    return {field: own.most_common(1)[0][0] for field, own in counts.items() if own}
+def with_defaults_as_filed(entries: Sequence[Entry]) -> list[Entry]:
+    """With no history, the commonest value of its time counts as the one that a form filled in."""
+    filled = []
+    for start in range(0, len(entries), _FORM_TICKETS):
+        some = entries[start : start + _FORM_TICKETS]
+        lessons = [dict(entry.lessons) for entry in some]
+        for field in _ALWAYS_FILED:
+            told = [own for own in lessons if field in own]
+            counts = Counter(value for own in told for value in own[field].values)
+            usual = tuple(value for value, _ in counts.most_common(1))
+            for own in (own for own in told if own[field].had is None):
+                own[field] = own[field]._replace(had=usual)
+        filled += (replace(entry, lessons=own) for entry, own in zip(some, lessons, strict=True))
+    return filled
 
 
 def evidence_of(tried: Iterable[Trial]) -> Evidence:
-    outcomes: dict[tuple[str, str, int], list[bool]] = defaultdict(list)
-    for (field, value, probability), is_right, *_ in tried:
-        outcomes[field, value, int(100 * probability)].append(is_right)
+    """`tried` are in the order of filing."""
+    by_value: dict[tuple[str, str], list[Trial]] = defaultdict(list)
+    for trial in tried:
+        by_value[trial.guess[:2]].append(trial)
     evidence: dict[str, dict[str, list[list[int]]]] = {}
-    for (field, value, percent), own in sorted(outcomes.items(), reverse=True):
-        evidence.setdefault(field, {}).setdefault(value, []).append([percent, len(own), sum(own)])
+    for (field, value), own in by_value.items():
+        outcomes: dict[int, list[bool]] = defaultdict(list)
+        for trial in _still_telling(own):
+            outcomes[int(100 * trial.guess.probability)].append(trial.is_right)
+        rows = ([percent, len(each), sum(each)] for percent, each in outcomes.items())
+        evidence.setdefault(field, {})[value] = sorted(rows, reverse=True)
     return evidence
+
+
+def _still_telling(own: Sequence[Trial]) -> Sequence[Trial]:
+    """Teams drop a habit overnight. If the latest guesses mostly failed, older ones are void."""
+    latest = own[-_LATEST_TRIALS:]
+    expected = sum(trial.guess.probability for trial in latest)
+    has_changed = sum(trial.is_right for trial in latest) < _SHARE_OF_EXPECTED * expected
+    return latest if has_changed else own[-_MOST_TRIALS:]
 
 
 def evidence_before(tried: Sequence[Trial], number: int, moment: float) -> Evidence:

@@ -72,6 +72,20 @@ def test_labels_given_in_one_late_sweep_were_not_known_at_filing():
     assert live(history(delay=timedelta(days=400))) == set()
 
 
+def test_a_habit_that_the_team_has_dropped_goes_silent_at_once():
+    tickets = history(400)
+    dropped = [replace(each, labels=frozenset(), changes=()) for each in tickets[-36:]]
+    assert live(tickets[:-36] + dropped) == set()
+
+
+def test_without_a_history_the_forms_default_of_the_time_is_no_news():
+    tickets = [
+        replace(each, changes=None, priority="P1" if number < 200 else "P3")
+        for number, each in enumerate(history(260))
+    ]
+    assert live(tickets, project(fields={"priority": {}})) == set()
+
+
 def test_only_listed_values_are_learned_in_any_letter_case():
     assert live(history(), project(fields={"labels": {"values": ["DESIGN"]}})) == {"design"}
     assert live(history(), project(fields={"labels": {"values": ["flaky"]}})) == set()
