@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from bot.cli.options import config_option
-from bot.cli.service_options import opened, past_moment
+from bot.cli.service_options import opened, past_moment, recorded
 from bot.errors import InputError
 
 
@@ -31,7 +31,10 @@ def prune(config_path: Path, before: datetime) -> None:
     from bot.store import maintenance
 
     with opened(config_path) as (_, store):
-        click.echo(f"Pruned {count(maintenance.prune(store, before.timestamp()), 'ticket')}.")
+        pruned = count(maintenance.prune(store, before.timestamp()), "ticket")
+        with store.connect() as connection:
+            recorded(connection, "pruned", f"{pruned} from before {before:%F}")
+    click.echo(f"Pruned {pruned}.")
 
 
 @database.command()

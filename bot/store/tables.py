@@ -365,7 +365,8 @@ class UserRow(Row):
     __tablename__ = "users"
 
     name: Mapped[str] = mapped_column(primary_key=True)
-    password_hash: Mapped[str]
+    password_hash: Mapped[str]  # Empty for someone who has none.
+    identity: Mapped[UserText | None]  # At the identity provider: its issuer and their subject.
 
 
 class GrantRow(Row):

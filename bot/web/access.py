@@ -15,6 +15,7 @@ from bot.store.rows import first_row
 from bot.store.tables import TicketRow
 from bot.store.users import accounts, logins
 from bot.store.users.accounts import User
+from bot.store.work import gates
 from bot.web.site import Site, SiteNeeded
 
 LARGEST_ID = 2**63 - 1
@@ -28,6 +29,7 @@ class Visit:
     site: Site
     user: User
     session: str
+    paused_by: str | None
 
     @property
     def config(self) -> Config:
@@ -40,7 +42,10 @@ class Visit:
     @property
     def csrf(self) -> str:
         """Every form sends this back. Only a page that was served to this session has it."""
-        return hmac.digest(self.session.encode(), b"csrf", "sha256").hex()
+        return self.signature("csrf")
+
+    def signature(self, text: str) -> str:
+        return hmac.digest(self.session.encode(), text.encode(), "sha256").hex()
 
     def ticket(self, connection: Connection, row_id: int, *, lock: bool = False) -> TicketRow:
         """Another project's ticket looks like one that does not exist."""
@@ -75,13 +80,16 @@ def _visit(
         if name is None:
             advice = "Log in, or send a valid API token."
             raise HTTPException(401, advice, {"WWW-Authenticate": "Bearer"})
-        visit = Visit(site, accounts.load(connection, name, site.config), session)
+        user, pause = accounts.load(connection, name, site.config), gates.current_pause(connection)
+    visit = Visit(site, user, session, pause.paused_by if pause else None)
     request.state.visit = visit
     is_proven = token or hmac.compare_digest(
         sent_csrf.encode(errors="replace"), visit.csrf.encode()
     )
     if request.method != "GET" and not is_proven:
-        raise HTTPException(403, "That form is from another session. Reload the page.")
+        raise HTTPException(
+            403, "That page was of another session, so nothing was done. Try again."
+        )
     return visit
 
 

@@ -11,12 +11,12 @@ from starlette.types import ASGIApp
 
 from bot.web import metrics, probes, webhooks
 from bot.web.access import Visiting
-from bot.web.api import admin, insights, queue, review, ticket
+from bot.web.api import admin, batch, insights, queue, review, suggestions, ticket
 from bot.web.failures import explain_failures
 from bot.web.guard import Guard
 from bot.web.pages import admin as admin_pages
+from bot.web.pages import forms, login, triage
 from bot.web.pages import insights as insights_pages
-from bot.web.pages import login, triage
 from bot.web.site import Site
 
 _LARGEST_BODY = 64 * 1024
@@ -38,10 +38,10 @@ def create_app(site: Site) -> ASGIApp:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.site = site
-    for part in (queue, ticket, review, insights, admin):
+    for part in (queue, ticket, review, suggestions, batch, insights, admin):
         app.include_router(part.router, prefix="/api")
     app.get("/api/openapi.json", include_in_schema=False)(_description)
-    for part in (login, triage, insights_pages, admin_pages):
+    for part in (login, triage, forms, insights_pages, admin_pages):
         app.include_router(part.router, include_in_schema=False)
     app.include_router(probes.router)
     app.include_router(metrics.router)

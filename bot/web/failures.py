@@ -11,7 +11,8 @@ from starlette.exceptions import HTTPException
 
 from bot.errors import ConfigError, InputError, MandelbotError
 from bot.redaction import redact
-from bot.web.pages.drawing import go_to, page
+from bot.web.pages.drawing import Note, go_to, page, tell
+from bot.web.pages.returning import came_from, own_path
 
 _FOR_PROGRAMS = ("/api/", "/webhooks/", "/metrics")
 
@@ -48,8 +49,16 @@ def _answer(
     url = request.url
     if url.path.startswith(_FOR_PROGRAMS):
         return JSONResponse({"detail": detail}, status, headers)
+    is_form, visit = request.method == "POST", getattr(request.state, "visit", None)
+    ticket = request.path_params.get("ticket")
+    back = came_from(request, own_path(f"/tickets/{ticket}") if ticket and is_form else "/")
     if status == 401:
-        wanted = f"{url.path}?{url.query}".rstrip("?") if request.method == "GET" else "/"
-        return go_to("/login" if wanted == "/" else f"/login?{urlencode({'next': wanted})}")
-    ticket = request.path_params.get("ticket") if status == 409 else None
-    return page(request, "failure", status=status, code=status, detail=detail, ticket=ticket)
+        wanted = back if is_form else f"{url.path}?{url.query}".rstrip("?")
+        is_undone = is_form and url.path != "/logout"
+        query = urlencode({"next": wanted} | ({"ended": 1} if is_undone else {}))
+        return go_to("/login" if wanted == "/" and not is_undone else f"/login?{query}")
+    if is_form and visit and status in (409, 422):
+        return tell(
+            visit, "/health" if "/floods/" in url.path else back, Note(text=detail, is_alert=True)
+        )
+    return page(request, "failure", status=status, code=status, detail=detail, back=back)

@@ -26,7 +26,8 @@ class CannotListenError(ConfigError):
 def serving(config: Config, database: Database) -> Iterator[str]:
     """Answers requests while the block lasts. Gives the address that it listens on."""
     web = config.web
-    for secret in filter(None, (web.metrics_secret, *web.webhooks.values())):
+    of_provider = web.oidc.client_secret if web.oidc else None
+    for secret in filter(None, (web.metrics_secret, of_provider, *web.webhooks.values())):
         secret.reveal()  # A missing one stops the start, not the first webhook.
     site = Site(config, database)
     settings = uvicorn.Config(

@@ -1,11 +1,13 @@
 """What every request can reach."""
 
+from functools import cache
 from typing import Annotated
 
 from fastapi import Depends, Request
 
 from bot.config.settings import Config
 from bot.store.database import Database
+from bot.trackers import connect
 from bot.web.excerpts import Excerpts
 
 
@@ -14,6 +16,8 @@ class Site:
         self.config = config
         self.database = database
         self.excerpts = Excerpts(config)
+        self.tracker = cache(lambda name: connect(config.trackers[name]))
+        """Only for reading."""
 
 
 async def site_of(request: Request) -> Site:

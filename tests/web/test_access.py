@@ -77,8 +77,7 @@ def test_a_session_expires_and_neither_it_nor_the_password_is_stored(local_web):
     stored = str(local_web.bot.dump())
     assert PASSWORD not in stored
     assert browser.cookies["mandelbot"] not in stored
-    with local_web.bot.runtime.database.connect() as connection:
-        connection.execute(update(tables.CredentialRow).values(expires_at=1))
+    local_web.end_sessions()
     assert browser.get("/api/tickets").status_code == 401
 
 

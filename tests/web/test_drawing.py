@@ -1,6 +1,7 @@
 import html
 import subprocess
 from dataclasses import replace
+from datetime import UTC, datetime
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -9,7 +10,7 @@ from bot.config.loading import load_config
 from bot.config.settings import Config
 from bot.verdict import Duplicate, FieldGuess, Person, Suspect
 from bot.web.excerpts import Excerpt, Excerpts
-from bot.web.pages.captions import highlighted
+from bot.web.pages.captions import ago, highlighted
 from tests.servers import wait_until
 
 TEXT = st.text("ab <>&\"'(.*\n", max_size=20)
@@ -59,10 +60,22 @@ def test_an_excerpt_comes_from_the_commit_that_was_searched(tmp_path):
     revision = commit(tmp_path)
     file.write_text("rewritten")
     kept = Suspect("my pool.py", 1, line=6, revision=revision, repository="code")
-    absent = replace(kept, revision="0" * 40), replace(kept, path="gone"), replace(kept, line=None)
+    absent = replace(kept, revision="0" * 40), replace(kept, path="gone")
     assert excerpts_of(tmp_path, subfolder="src").of([*absent, kept]) == {
         kept: Excerpt(4, ["line 4 \ufffd", "line 5 \ufffd", "line 6 \ufffd"])
     }
+
+
+def test_a_suspect_without_a_line_shows_where_the_summarys_rarest_word_stands(tmp_path):
+    lines = ["# The pool drains", "import pool", *["pool = 1"] * 5, "def drains(pool):"]
+    (tmp_path / "pool.py").write_text("\n".join(lines))
+    file, excerpts = Suspect("pool.py", 1, repository="code"), excerpts_of(tmp_path)
+    assert excerpts.of([file], "The Pool never drains")[file].first_line == 6
+    assert excerpts.of([file], "Other words")[file].first_line == 1
+
+
+def test_an_old_time_is_a_date():
+    assert ">3 Mar 2002<" in ago(datetime(2002, 3, 3, tzinfo=UTC))
 
 
 def test_a_plain_folder_gives_its_own_files_and_nothing_outside_it(tmp_path):

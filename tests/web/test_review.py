@@ -126,6 +126,8 @@ def test_search_and_filters_narrow_the_queue(web):
     assert len(summaries(rita)) == 3
     for query, found in (
         ({"q": "STRASSE  memory"}, ["Memory leak in Straße 100%"]),
+        ({"q": '"leak in" memory'}, ["Memory leak in Straße 100%"]),
+        ({"q": '"in leak"'}, []),
         ({"q": "%"}, ["Memory leak in Straße 100%"]),
         ({"q": "über_\0"}, ["A race in ÜBER_mode"]),
         ({"q": "https://[broken"}, []),
@@ -184,4 +186,4 @@ def test_insights_count_classes_files_and_fixes(web):
         }  # fmt: skip
     assert insights["hotspots"] == [{"file": "code:src/pool.py", "mandelbugs": 3, "aging": 2}]
     assert [(w["tickets"], w["top1"], w["top5"]) for w in insights["hits"]] == [(3, 1, 2)]
-    assert rita.get("/insights").text.count('<figure class="chart">') == 3
+    assert rita.get("/insights").text.count('<figure class="chart">') == 2

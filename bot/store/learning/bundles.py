@@ -14,6 +14,7 @@ from bot.errors import InputError
 from bot.store.clock import NOW
 from bot.store.rows import Changes, all_rows, first_row
 from bot.store.tables import BundleRow, PromotionRow, RetrainingRow
+from bot.store.users import activity_log
 
 SHORT_CHECKSUM = 12
 _KEPT = 5
@@ -92,6 +93,11 @@ def promote(connection: Connection, checksum: str, by: str) -> None:
     connection.execute(
         insert(PromotionRow).values({PromotionRow.bundle: checksum, PromotionRow.promoted_by: by})
     )
+    activity_log.record(connection, by, "promoted", name_of(checksum))
+
+
+def name_of(checksum: str | None) -> str:
+    return f"bundle {checksum[:SHORT_CHECKSUM]}" if checksum else "the base bundle"
 
 
 def last_promotions(connection: Connection) -> Sequence[PromotionRow]:
@@ -108,7 +114,9 @@ def roll_back(connection: Connection, by: str, promotion: int | None = None) -> 
         raise InputError("There is nothing to roll back: the base bundle is serving.")
     taken_back = update(PromotionRow).where(PromotionRow.id == standing.id)
     connection.execute(taken_back.values({PromotionRow.rolled_back_by: by}))
-    return active(connection)
+    serving = active(connection)
+    activity_log.record(connection, by, "rolled back", f"to {name_of(serving)}")
+    return serving
 
 
 def claim_period(connection: Connection, seconds: int) -> bool:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, case, func, select
+from sqlalchemy import ColumnElement, Connection, Select, case, func, select
 
 from bot.store.clock import NOW
 from bot.store.tables import Stage, TicketRow, TicketState, WriteRow
@@ -73,37 +73,20 @@ def of_stage(connection: Connection, tracker: str, stage: Stage) -> Progress:
 def tickets_in(
     connection: Connection, state: TicketState, limit: int, *conditions: ColumnElement[bool]
 ) -> list[Waiting]:
+    return [
+        Waiting(*row) for row in connection.execute(waiting_in(state, *conditions).limit(limit))
+    ]
+
+
+def waiting_in(
+    state: TicketState, *conditions: ColumnElement[bool]
+) -> Select[int, str, str | None, str | None, str]:
     """With a row for each of their writes that is in the same state, and then with its reason."""
     same = (WriteRow.ticket == TicketRow.id) & (WriteRow.state == state)
     reason = case((WriteRow.id.is_(None), TicketRow.reason), else_=WriteRow.reason)
     shown = select(TicketRow.id, TicketRow.key, TicketRow.summary, reason, WriteRow.kind)
     matching = shown.outerjoin(WriteRow, same).where(TicketRow.state == state, *conditions)
-    newest_first = matching.order_by(TicketRow.finished_at.desc())
-    return [Waiting(*row) for row in connection.execute(newest_first.limit(limit))]
-
-
-def last_parked(connection: Connection, tracker: str) -> tuple[str, float, Waiting] | None:
-    """Its project, when it was parked, and why."""
-    ours = TicketRow.tracker == tracker
-    for parked in tickets_in(connection, TicketState.PARKED, 1, ours):
-        row = select(TicketRow.project, TicketRow.finished_at).where(TicketRow.id == parked.ticket)
-        project, at = connection.execute(row).one()
-        return project, at or 0, parked
-    return None
-
-
-def unanswered_writes(connection: Connection, tracker: str) -> list[Delay]:
-    """Those whose outcome is unknown, because the request failed or its worker died."""
-    found = (
-        select(TicketRow.project, WriteRow.reason, func.count(TicketRow.id.distinct()))
-        .add_columns(func.min(TicketRow.key), func.max(WriteRow.due_at))
-        .join_from(WriteRow, TicketRow)
-        .where(WriteRow.tracker == tracker, WriteRow.state == WriteState.SENDING)
-        .where(WriteRow.reason.is_not(None) | TicketRow.lease.is_(None), TicketRow.due_at > 0)
-        .group_by(TicketRow.project, WriteRow.reason)
-    )
-    rows = connection.execute(found.limit(_CAUSES_TOLD))
-    return [Delay(project, why, n, key, due_at or 0, 1) for project, why, n, key, due_at in rows]
+    return matching.order_by(TicketRow.finished_at.desc(), TicketRow.id.desc())
 
 
 def _delays(connection: Connection, staged: ColumnElement[bool]) -> list[Delay]:

@@ -3,13 +3,13 @@
 import re
 import threading
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
-from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, exists, insert, select, update
 
 from bot.config.settings import Config
 from bot.errors import InputError
@@ -33,18 +33,21 @@ class User:
     administers: tuple[Place, ...]
     is_global_admin: bool
 
-    def sees(self, project: str | None = None) -> ColumnElement[bool]:
+    def sees(self, project: str = "") -> ColumnElement[bool]:
         """The user's tickets. Being a reviewer says nothing of one's rights in the tracker."""
-        reviews, administers = (
-            [place for place in places if project in (None, place_name(place))]
-            for places in (self.reviews, self.administers)
-        )
+        reviews, administers = (named(each, project) for each in (self.reviews, self.administers))
         if reviews == administers:
             return in_projects(administers)
         return in_projects(administers) | (in_projects(reviews) & ~TicketRow.is_restricted)
 
     def manages(self) -> ColumnElement[bool]:
         return in_projects(self.administers)
+
+
+def named(places: Iterable[Place], project: str) -> list[Place]:
+    """By PROJECT or TRACKER/PROJECT, in any case. An empty name means them all."""
+    name = project.casefold()
+    return [p for p in places if name in ("", p[1].casefold(), place_name(p).casefold())]
 
 
 def canonical(name: str) -> str | None:
@@ -68,8 +71,18 @@ def names(connection: Connection) -> list[str]:
     return list(connection.scalars(select(UserRow.name).order_by(UserRow.name)))
 
 
-def add(connection: Connection, name: str, password_hash: str) -> None:
-    connection.execute(insert(UserRow), {"name": name, "password_hash": password_hash})
+def add(connection: Connection, name: str, password_hash: str, identity: str | None = None) -> None:
+    row = {UserRow.name: name, UserRow.password_hash: password_hash, UserRow.identity: identity}
+    connection.execute(insert(UserRow).values(row))
+
+
+def known_as(connection: Connection, identity: str) -> str | None:
+    name: str | None = connection.scalar(select(UserRow.name).where(UserRow.identity == identity))
+    return name
+
+
+def any_has_password(connection: Connection) -> bool:
+    return bool(connection.scalar(select(exists().where(UserRow.password_hash != ""))))
 
 
 def remove(connection: Connection, name: str) -> None:
@@ -79,13 +92,12 @@ def remove(connection: Connection, name: str) -> None:
 def set_password(connection: Connection, name: str, password_hash: str) -> None:
     """Ends the user's sessions and tokens too: the old password may have leaked."""
     this = UserRow.name == name
-    connection.execute(update(UserRow).where(this).values(password_hash=password_hash))
+    connection.execute(update(UserRow).where(this).values({UserRow.password_hash: password_hash}))
     connection.execute(delete(CredentialRow).where(CredentialRow.holder == name))
 
 
 def password_hash_of(connection: Connection, name: str) -> str | None:
-    stored: str | None = connection.scalar(select(UserRow.password_hash).filter_by(name=name))
-    return stored
+    return connection.scalar(select(UserRow.password_hash).where(UserRow.name == name)) or None
 
 
 def hash_password(password: str) -> str:
@@ -108,8 +120,10 @@ def is_password(password: str, password_hash: str | None) -> bool:
 
 def grant(connection: Connection, name: str, place: Place, role: Role) -> None:
     revoke(connection, name, place)
-    row = {"holder": name, "tracker": place[0], "project": place[1], "role": role}
-    connection.execute(insert(GrantRow), row)
+    where = {GrantRow.tracker: place[0], GrantRow.project: place[1]}
+    connection.execute(
+        insert(GrantRow).values({GrantRow.holder: name, GrantRow.role: role, **where})
+    )
 
 
 def revoke(connection: Connection, name: str, place: Place | None) -> int:

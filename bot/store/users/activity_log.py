@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, insert, select
 
+from bot.store.rows import Changes, by_name
 from bot.store.tables import ActionRow, TicketRow
 
 PAGE = 50
@@ -22,8 +23,8 @@ class Action(NamedTuple):
 def record(
     connection: Connection, actor: str, action: str, detail: str = "", ticket: int | None = None
 ) -> None:
-    row = {"actor": actor, "action": action, "detail": detail, "ticket": ticket}
-    connection.execute(insert(ActionRow), row)
+    done: Changes = {ActionRow.actor: actor, ActionRow.action: action, ActionRow.detail: detail}
+    connection.execute(insert(ActionRow), by_name({**done, ActionRow.ticket: ticket}))
 
 
 def latest(connection: Connection, *conditions: ColumnElement[bool]) -> list[Action]:

@@ -1,14 +1,15 @@
 """Logging in, and the sessions and API tokens that stand for a login. Only digests are stored."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from hashlib import sha256
 from secrets import token_urlsafe
 
 from sqlalchemy import Connection, delete, func, insert, select
 
-from bot.errors import MandelbotError
+from bot.errors import InputError, MandelbotError
 from bot.store.clock import NOW
 from bot.store.database import Database
+from bot.store.project_keys import Place
 from bot.store.rows import all_rows
 from bot.store.tables import CredentialRow, LoginAttemptRow
 from bot.store.users import accounts, activity_log
@@ -42,14 +43,40 @@ def log_in(
         return issue(connection, name, None, seconds)
 
 
+def log_in_as(
+    database: Database,
+    identity: str,
+    name: str,
+    roles: Mapping[Place, accounts.Role],
+    address: str,
+    seconds: float,
+) -> str:
+    """For someone whom the identity provider vouches for. These roles replace all that they had."""
+    with database.transaction() as connection:
+        if known := accounts.known_as(connection, identity):
+            accounts.revoke(connection, name := known, None)
+        elif roles and name in accounts.names(connection):
+            raise InputError(f"Another user here is called {name}. An admin can remove that one.")
+        elif roles:
+            accounts.add(connection, name, "", identity)
+        for place, role in roles.items():
+            accounts.grant(connection, name, place, role)
+        if roles:
+            activity_log.record(connection, name, "logged in", f"from {address}, by single sign-on")
+            return issue(connection, name, None, seconds)
+    raise InputError("None of your groups has a role here. Ask an admin to give one a role.")
+
+
 def issue(connection: Connection, name: str, purpose: str | None, seconds: float) -> str:
     connection.execute(delete(CredentialRow).where(CredentialRow.expires_at < NOW))
     secret = f"mbt_{token_urlsafe(32)}"
-    connection.execute(
-        insert(CredentialRow).values(
-            digest=_digest(secret), holder=name, purpose=purpose, expires_at=NOW + seconds
-        )
-    )
+    row = {
+        CredentialRow.digest: _digest(secret),
+        CredentialRow.holder: name,
+        CredentialRow.purpose: purpose,
+        CredentialRow.expires_at: NOW + seconds,
+    }
+    connection.execute(insert(CredentialRow).values(row))
     return secret
 
 
@@ -62,7 +89,7 @@ def holder_of(connection: Connection, secret: str, *, is_token: bool) -> str | N
 
 
 def log_out(connection: Connection, secret: str) -> None:
-    connection.execute(delete(CredentialRow).filter_by(digest=_digest(secret)))
+    connection.execute(delete(CredentialRow).where(CredentialRow.digest == _digest(secret)))
 
 
 def tokens_of(connection: Connection, name: str) -> Sequence[CredentialRow]:
@@ -72,13 +99,12 @@ def tokens_of(connection: Connection, name: str) -> Sequence[CredentialRow]:
 
 
 def revoke_token(connection: Connection, name: str, purpose: str) -> int:
-    return connection.execute(
-        delete(CredentialRow).filter_by(holder=name, purpose=purpose)
-    ).rowcount
+    this = CredentialRow.holder == name, CredentialRow.purpose == purpose
+    return connection.execute(delete(CredentialRow).where(*this)).rowcount
 
 
 def forgive(connection: Connection, name: str) -> None:
-    connection.execute(delete(LoginAttemptRow).filter_by(name_digest=_digest(name)))
+    connection.execute(delete(LoginAttemptRow).where(LoginAttemptRow.name_digest == _digest(name)))
 
 
 def _count_attempt(connection: Connection, digest: str, origin: str) -> None:

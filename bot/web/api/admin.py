@@ -1,25 +1,43 @@
-"""Health, parked work, models and the record of actions. An admin sees their own projects."""
+"""Health, floods, parked work, models and the record of actions, of an admin's own projects."""
 
 from datetime import datetime
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, HTTPException, Query
-from sqlalchemy import select
+from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy import Connection, select
 
 from bot import health
 from bot.display import count
 from bot.store.learning import bundles, feedback
-from bot.store.overview import progress
+from bot.store.overview import browsing, records
 from bot.store.project_keys import places_of
-from bot.store.tables import ActionRow, TicketRow, TicketState, VerdictRow
+from bot.store.tables import ActionRow, TicketRow, VerdictRow
 from bot.store.users import activity_log
 from bot.store.work import floods, gates, ledger
 from bot.web.access import LARGEST_ID, Admin, GlobalAdmin, Visit
-from bot.web.api.shapes import Action, Feedback, Shape
+from bot.web.api.acting import Outcome, actions_of
+from bot.web.api.queue import Entry
+from bot.web.api.shapes import Action, Feedback, Shape, Words
 
-_PARKED_SHOWN = 100
+PARKED_A_PAGE, FEEDBACK_A_PAGE, HELD_A_PAGE = 100, 50, 100
 
 router = APIRouter(tags=["admin"])
+action = actions_of(router)
+
+
+class Search(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    q: Words = ""
+    """Words that are all in the row, or a ticket's key."""
+    page: int = Field(default=1, ge=1, le=1_000_000)
+
+
+Searched = Annotated[Search, Query()]
+Before = Annotated[int, Query(ge=0, le=LARGEST_ID)]
+Order = Literal["retry", "release", "discard"]
+FloodOrder = Literal["release", "discard"]
 
 
 class Project(Shape):
@@ -42,8 +60,9 @@ class Tracker(Shape):
     projects: list[Project]
     problems: list[str]
     """Each with its cause and its fix."""
+    notices: list[str] = Field(default_factory=list)
+    """What waits on purpose. This and the next two span projects, so need an admin of all."""
     analysis: Stage | None = None
-    """This and the next span projects, so only an admin of all gets them."""
     publish: Stage | None = None
 
 
@@ -56,10 +75,29 @@ class Parked(Shape):
     reason: str | None
 
 
+class Flood(Shape):
+    name: str
+    """Stands for these very tickets. Those that arrive later are no part of it."""
+    place: tuple[str, str]
+    """Its tracker and its project."""
+    began_at: datetime
+    ended_at: datetime
+    tickets: int
+
+
+class Held(Shape):
+    flood: Flood
+    tickets: list[Entry]
+
+
 class Health(Shape):
     paused_by: str | None
+    problems: list[str]
+    """Those of no one tracker."""
     trackers: list[Tracker]
+    floods: list[Flood]
     parked: list[Parked]
+    parked_total: int
 
 
 class Bundle(Shape):
@@ -71,13 +109,26 @@ class Bundle(Shape):
     comparison: str | None
 
 
+class Rollback(Shape):
+    promotion: int
+    retires: str
+    restores: str
+
+
 class Models(Shape):
     last_used: str | None
     """The checksum of the bundle that gave the newest verdict."""
     bundles: list[Bundle]
     """Retrained ones. With none active, the base bundle serves."""
+    rollback: Rollback | None
+    """What one would do."""
     feedback: list[Feedback]
-    """The newest."""
+    feedback_total: int
+
+
+class RollingBack(BaseModel):
+    promotion: int | None = None
+    """The `rollback.promotion` that you read. 409 if another stands now."""
 
 
 class Record(Shape):
@@ -85,92 +136,133 @@ class Record(Shape):
     next_before: int | None
 
 
-Before = Annotated[int, Query(ge=0, le=LARGEST_ID)]
-Order = Literal["retry", "release", "discard"]
-
-
 @router.get("/health")
-def show_health(visit: Admin) -> Health:
-    """Each tracker's state, and up to 100 parked tickets and writes."""
+def show_health(visit: Admin, search: Searched) -> Health:
+    """Each tracker's state, the floods, and the parked tickets and writes, 100 at a time."""
+    own = TicketRow.tracker.in_(visit.config.trackers) & visit.user.manages()
     with visit.database.connect() as connection:
         whole = health.judge(connection, visit.config)
-        parked = progress.tickets_in(
-            connection,
-            TicketState.PARKED,
-            _PARKED_SHOWN,
-            TicketRow.tracker.in_(visit.config.trackers),
-            visit.user.manages(),
-        )
+        parked, total = records.parked(connection, own, search.q, search.page, PARKED_A_PAGE)
+        held = floods.held(connection, visit.user.administers)
     trackers = (_tracker(visit, tracker) for tracker in whole.trackers.values())
     return Health(
-        paused_by=whole.pause.paused_by if whole.pause else None,
+        paused_by=visit.paused_by,
+        problems=[*map(str, whole.own_problems)] if visit.user.is_global_admin else [],
         trackers=[tracker for tracker in trackers if tracker.projects],
+        floods=held,
         parked=parked,
+        parked_total=total,
     )
 
 
-@router.get("/models")
-def list_models(visit: Admin) -> Models:
-    """The retrained bundles, and the feedback that the next one will learn from."""
-    newest = select(VerdictRow.bundle)
+@router.get("/floods/{name}")
+def show_flood(visit: Admin, name: str, page: Annotated[int, Query(ge=1, le=10**6)] = 1) -> Held:
+    """A flood's tickets, 100 at a time."""
     with visit.database.connect() as connection:
+        flood = floods.named(connection, visit.user.administers, name)
+        held = select(TicketRow.id).where(flood.rows).order_by(TicketRow.id)
+        ids = connection.scalars(records.paged(held, page, HELD_A_PAGE)).all()
+        return Held(flood=flood, tickets=browsing.rows(connection, ids))
+
+
+@router.get("/models")
+def list_models(visit: Admin, search: Searched) -> Models:
+    """The retrained bundles, and the feedback that the next will learn from, 50 at a time."""
+    newest = select(VerdictRow.bundle).order_by(VerdictRow.id.desc()).limit(1)
+    places, skip = visit.user.administers, (search.page - 1) * FEEDBACK_A_PAGE
+    matching = records.feedback_with(search.q)
+    with visit.database.searching() as connection:
+        total = records.count_feedback(connection, places, matching)
         return Models(
-            last_used=connection.scalar(newest.order_by(VerdictRow.id.desc()).limit(1)),
+            last_used=connection.scalar(newest),
             bundles=bundles.listing(connection),
-            feedback=feedback.recent(connection, visit.user.administers),
+            rollback=_rollback(connection),
+            feedback=feedback.recent(
+                connection, places, *matching, limit=min(total, FEEDBACK_A_PAGE), skip=skip
+            ),
+            feedback_total=total,
         )
 
 
 @router.get("/actions")
-def list_actions(visit: Admin, before: Before = LARGEST_ID) -> Record:
-    """Who did what, newest first, 50 at a time."""
+def list_actions(visit: Admin, before: Before = LARGEST_ID, q: Words = "") -> Record:
+    """Who did what, here or from the shell, newest first, 50 at a time."""
+    conditions = [ActionRow.id < before, *records.actions_with(q)]
     own = [] if visit.user.is_global_admin else [visit.user.manages()]
-    with visit.database.connect() as connection:
-        rows = activity_log.latest(connection, ActionRow.id < before, *own)
+    with visit.database.searching() as connection:
+        rows = activity_log.latest(connection, *conditions, *own)
     return Record(actions=rows, next_before=rows[-1].id if len(rows) == activity_log.PAGE else None)
 
 
-@router.post("/pause", status_code=204)
-def pause(visit: GlobalAdmin) -> None:
+@action("/pause")
+def pause(visit: GlobalAdmin) -> Outcome:
     """Stops all writes, on every machine."""
     with visit.database.transaction() as connection:
-        gates.pause(connection, visit.user.name)
-        activity_log.record(connection, visit.user.name, "paused writes")
+        if not gates.current_pause(connection):
+            gates.pause(connection, visit.user.name)
+            activity_log.record(connection, visit.user.name, "paused writes")
+    return Outcome("Writes are paused")
 
 
-@router.post("/resume", status_code=204)
-def resume(visit: GlobalAdmin) -> None:
+@action("/resume")
+def resume(visit: GlobalAdmin) -> Outcome:
     """Lets writes go out again, those that waited included."""
     with visit.database.transaction() as connection:
         if gates.resume(connection):
             activity_log.record(connection, visit.user.name, "resumed writes")
+    return Outcome("Writes go out again")
 
 
-@router.post("/trackers/{tracker:path}/{order}", status_code=204)
-def steer_tracker(visit: GlobalAdmin, tracker: str, order: Order) -> None:
-    """Retries all that is parked, and a refused login; or releases or discards a held flood."""
+@action("/floods/{name}/{order}")
+def decide_flood(visit: GlobalAdmin, name: str, order: FloodOrder) -> Outcome:
+    """Releases or discards the very tickets that the name stands for."""
+    with visit.database.transaction() as connection:
+        flood = floods.named(connection, visit.user.administers, name)
+        return _decide(connection, visit, [flood], order, "/".join(flood.place))
+
+
+@action("/trackers/{tracker:path}/{order}")
+def steer_tracker(visit: GlobalAdmin, tracker: str, order: Order) -> Outcome:
+    """Retries all that is parked, and a refused login; or releases or discards all that is held."""
     if tracker not in visit.config.trackers:
         raise HTTPException(404, "The config has no such tracker.")
     with visit.database.transaction() as connection:
-        if order == "retry":
-            gates.retry_login(connection, tracker)
-            queued = ledger.retry(connection, tracker)
-            done, what = "retried", count(queued, "ticket")
-        else:
-            decide = floods.release if order == "release" else floods.discard
+        if order != "retry":
             held = floods.held(connection, places_of(visit.config.projects_of(tracker)))
-            done = "released" if order == "release" else "discarded"
-            what = count(sum(decide(connection, flood) for flood in held), "held ticket")
-        activity_log.record(connection, visit.user.name, done, f"{what} of {tracker}")
+            return _decide(connection, visit, held, order, tracker)
+        gates.retry_login(connection, tracker)
+        what = f"{count(ledger.retry(connection, tracker), 'ticket')} of {tracker}"
+        return _recorded(connection, visit, "retried", what)
 
 
-@router.post("/models/rollback", status_code=204)
-def roll_back(visit: GlobalAdmin) -> None:
+@action("/models/rollback")
+def roll_back(visit: GlobalAdmin, rolling: RollingBack | None = None) -> Outcome:
     """Goes back to the bundle that served before the last promotion."""
+    promotion = rolling.promotion if rolling else None
     with visit.database.transaction() as connection:
-        serving = bundles.roll_back(connection, visit.user.name) or ""
-        name = serving[: bundles.SHORT_CHECKSUM] or "the base bundle"
-        activity_log.record(connection, visit.user.name, "rolled back", f"to {name}")
+        serving = bundles.roll_back(connection, visit.user.name, promotion)
+    return Outcome(f"Rolled back to {bundles.name_of(serving)}")
+
+
+def _decide(
+    connection: Connection, visit: Visit, held: list[floods.Flood], order: FloodOrder, of: str
+) -> Outcome:
+    decide = floods.release if order == "release" else floods.discard
+    tickets = count(sum(decide(connection, flood) for flood in held), "held ticket")
+    done = "released" if order == "release" else "discarded"
+    return _recorded(connection, visit, done, f"{tickets} of {of}")
+
+
+def _recorded(connection: Connection, visit: Visit, done: str, what: str) -> Outcome:
+    activity_log.record(connection, visit.user.name, done, what)
+    return Outcome(f"{done.capitalize()} {what}")
+
+
+def _rollback(connection: Connection) -> Rollback | None:
+    if not (last := bundles.last_promotions(connection)):
+        return None
+    retires, restores = map(bundles.name_of, (last[0].bundle, last[1].bundle if last[1:] else None))
+    return Rollback(promotion=last[0].id, retires=retires, restores=restores)
 
 
 def _tracker(visit: Visit, tracker: health.TrackerHealth) -> Tracker:
@@ -178,7 +270,7 @@ def _tracker(visit: Visit, tracker: health.TrackerHealth) -> Tracker:
     modes = {project.name: project.mode for project in visit.config.projects_of(name)}
     own = [p for p in tracker.projects if (name, p.name) in visit.user.administers]
     problems = [p for p in tracker.problems if p.project in (None, *(each.name for each in own))]
-    spanning = {"analysis": tracker.analysis, "publish": tracker.publish}
+    spanning = {part: getattr(tracker, part) for part in ("analysis", "publish", "notices")}
     return Tracker(
         name=name,
         stalled=sorted({problem.stage for problem in problems}),

@@ -8,8 +8,8 @@ from fastapi import APIRouter, Query
 from sqlalchemy import Connection
 
 from bot.store.learning import fixes
-from bot.store.overview import browsing, overrides, trends
-from bot.store.project_keys import place_name
+from bot.store.overview import browsing, overrides, records, trends
+from bot.store.users import accounts
 from bot.store.work.ticket_copies import DAY_SECONDS
 from bot.web.access import Visiting
 from bot.web.api.shapes import Shape
@@ -53,6 +53,13 @@ class Hotspot(Shape):
     """How many of the Mandelbugs are aging-related."""
 
 
+class Ratings(Shape):
+    """Of comments."""
+
+    rated: int
+    useful: int
+
+
 class Insights(Shape):
     days_per_period: int
     periods: list[Period]
@@ -60,10 +67,11 @@ class Insights(Shape):
     """Among the latest 1,000 tickets."""
     hits: list[Hits]
     hotspots: list[Hotspot]
+    ratings: Ratings
 
 
 Days = Annotated[int, Query(ge=1, le=366, description="How far to look back.")]
-Project = Annotated[str, Query(description="As TRACKER/PROJECT.")]
+Project = Annotated[str, Query(description="As PROJECT or TRACKER/PROJECT.")]
 
 
 @router.get("/insights")
@@ -72,8 +80,8 @@ def show_insights(visit: Visiting, days: Days = 30, project: Project = "") -> In
     step = 1 if days <= _DAILY_UP_TO else 7
     tomorrow = int(time.time() // DAY_SECONDS) + 1
     starts = range(tomorrow - step, tomorrow - step - days, -step)[::-1]
-    seen, since = visit.user.sees(project or None), starts[0]
-    places = [place for place in visit.user.reviews if project in ("", place_name(place))]
+    seen, since = visit.user.sees(project), starts[0]
+    places = accounts.named(visit.user.reviews, project)
     with visit.database.searching() as connection:
         weeks = fixes.hit_rates_by_week(connection, places, since * DAY_SECONDS)
         return Insights(
@@ -82,6 +90,7 @@ def show_insights(visit: Visiting, days: Days = 30, project: Project = "") -> In
             overrides=overrides.by_label(connection, seen, since),
             hits=[Hits(week=_date(at // DAY_SECONDS), **hits._asdict()) for at, hits in weeks],
             hotspots=trends.mandelbug_files(connection, seen, since, _FILES),
+            ratings=records.ratings(connection, seen, since * DAY_SECONDS),
         )
 
 

@@ -1,4 +1,4 @@
-"""The queue: tickets by state, class, project and words."""
+"""The queue: tickets by state, class, flag, project and words."""
 
 from contextlib import suppress
 from datetime import datetime
@@ -8,14 +8,14 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 from sqlalchemy import Connection
 
-from bot.display import one_line
 from bot.errors import InputError
 from bot.store.overview import browsing
-from bot.store.tables import TicketRow
+from bot.store.tables import TicketRow, TicketState
 from bot.taxonomy import LABELS
 from bot.trackers import ticket_id_in
+from bot.verdict import FlagKind
 from bot.web.access import LARGEST_ID, Visit, Visiting
-from bot.web.api.shapes import Shape
+from bot.web.api.shapes import Shape, Words
 
 PAGE = 50
 MOST_COUNTED = 1000
@@ -24,23 +24,21 @@ router = APIRouter(tags=["tickets"])
 
 
 class Filters(BaseModel):
-    model_config = ConfigDict(use_attribute_docstrings=True)
+    model_config = ConfigDict(use_attribute_docstrings=True, use_enum_values=True)
 
-    state: Literal["all", "review", "dry-run", "sent", "rejected"] = "all"
+    state: Literal["all"] | TicketState = "all"
     """Tickets with this status."""
-    q: str = Field(default="", max_length=300)
-    """Words that are all in the summary, or a ticket's key or URL."""
+    q: Words = ""
+    """Words, or phrases in quotes, that are all in the summary; or a ticket's key or URL."""
     label: str = ""
     """A label path, with the classes below it, or "unsure"."""
-    project: str = ""
-    """As TRACKER/PROJECT."""
+    flag: Literal["", "any", FlagKind] = ""
+    project: Words = ""
+    """As PROJECT or TRACKER/PROJECT."""
+    order: Literal["newest", "flags"] = "newest"
+    """`flags` puts vulnerabilities and data loss first, and then regressions."""
     before: int | None = Field(default=None, ge=0, le=LARGEST_ID)
     """The last page's `next_before`."""
-
-    @field_validator("q")
-    @classmethod
-    def _tidied(cls, q: str) -> str:
-        return one_line(q).strip()
 
     @field_validator("label")
     @classmethod
@@ -48,6 +46,9 @@ class Filters(BaseModel):
         if label not in ("", browsing.UNSURE, *LABELS):
             raise ValueError(f"use {browsing.UNSURE}, or one of {', '.join(LABELS)}")
         return label
+
+    def from_(self, before: int | None) -> "Filters":
+        return self.model_copy(update={"before": before})
 
 
 Filtered = Annotated[Filters, Query()]
@@ -60,6 +61,7 @@ class Entry(Shape):
     project: str
     summary: str | None
     label: str | None
+    flags: list[str]
     is_analyzed: bool
     filed_at: datetime
     status: str
@@ -86,32 +88,42 @@ def list_tickets(visit: Visiting, filters: Filtered) -> Queue:
         )
 
 
-def neighbour(visit: Visit, filters: Filters, ticket: int, *, newer: bool = False) -> int | None:
-    """The ticket that comes after this one in the filtered queue, or before it."""
-    rest = filters.model_copy(update={"before": None if newer else ticket})
+def neighbour(
+    visit: Visit, filters: Filters, ticket: int | None, *, backward: bool = False
+) -> int | None:
+    """The ticket that comes after this one in the filtered queue, or before it; or the first."""
     with visit.database.searching() as connection:
-        return next(iter(_find(connection, visit, rest, 1, ticket if newer else None)), None)
+        return next(iter(_find(connection, visit, filters.from_(ticket), 1, backward)), None)
+
+
+def page_with(visit: Visit, filters: Filters, ticket: int) -> Filters:
+    """The same page of the queue, unless the reader has stepped out of it."""
+    previous = neighbour(visit, filters, ticket, backward=True)
+    with visit.database.searching() as connection:
+        is_on_it = previous in _find(connection, visit, filters, PAGE - 1)
+    return filters if is_on_it else filters.from_(previous)
 
 
 def _find(
-    connection: Connection, visit: Visit, filters: Filters, limit: int, after: int | None = None
+    connection: Connection, visit: Visit, filters: Filters, limit: int, backward: bool = False
 ) -> list[int]:
-    """Newest first, or else upward from `after`."""
-    conditions = [*browsing.has_words(filters.q), visit.user.sees(filters.project or None)]
+    seen, conditions = visit.user.sees(filters.project), [*browsing.has_words(filters.q)]
     if filters.label:
         conditions.append(browsing.has_class(filters.label))
-    if filters.before is not None:
-        conditions.append(TicketRow.id < filters.before)
-    if after is not None:
-        conditions.append(TicketRow.id > after)
+    if filters.flag:
+        conditions.append(browsing.has_flag(filters.flag))
     if filters.state != "all":
         conditions.append(TicketRow.state == filters.state)
-    return browsing.find(connection, conditions, limit, oldest_first=after is not None)
+    tiers = browsing.BY_URGENCY if filters.order == "flags" else browsing.ALL_ALIKE
+    return browsing.find(
+        connection, seen, conditions, tiers, filters.before, limit, backward=backward
+    )
 
 
 def _named(connection: Connection, visit: Visit, filters: Filters) -> list[int]:
     """Someone who types a whole key wants that ticket, whatever the filters say."""
     if filters.q and filters.before is None:
         with suppress(InputError, ValueError):  # Some other URL: its words are searched for.
-            return browsing.named(connection, ticket_id_in(filters.q), visit.user.sees())
+            key = ticket_id_in(filters.q.strip(browsing.QUOTES))
+            return browsing.named(connection, key, visit.user.sees())
     return []

@@ -1,9 +1,16 @@
-"""What the API's answers share."""
+"""What the API's questions and answers share."""
 
+from collections.abc import Callable
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, field_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, create_model, field_validator
+
+from bot.display import one_line
+from bot.verdict_json import types_of
+
+Words = Annotated[str, Field(max_length=300), AfterValidator(lambda text: one_line(text).strip())]
+"""One line that a person has typed."""
 
 
 class Shape(BaseModel):
@@ -16,6 +23,12 @@ class Shape(BaseModel):
         if type(value) in (list, tuple):
             return [cls._encodable(item) for item in value]
         return value.encode(errors="replace").decode() if isinstance(value, str) else value
+
+
+def with_members_of(part: type) -> Callable[[type[Shape]], Any]:
+    """Gives a shape all that this part of the verdict has."""
+    fields: dict[str, Any] = {name: (kind, ...) for name, kind in types_of(part).items()}
+    return lambda own: create_model(own.__name__, __base__=own, __doc__=own.__doc__, **fields)
 
 
 class Action(Shape):

@@ -1,79 +1,27 @@
 """One ticket: its report, the verdict on it, and what is or was to be posted."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Sequence
 from datetime import datetime
 
 from fastapi import APIRouter
+from sqlalchemy import Connection
 
-from bot.decisions import Standing, standing_of
-from bot.posting.plan import as_decided
+from bot.decisions import standing_of
+from bot.posting.plan import label_changes
 from bot.review import deciding
 from bot.store.learning import feedback, fixes
-from bot.store.tables import ActionRow, TicketRow, TicketState, VerdictRow, WriteRow
+from bot.store.tables import ActionRow, TicketRow, TicketState, WriteRow
 from bot.store.users import activity_log
 from bot.store.work import decisions, outbox, ticket_copies, verdicts
 from bot.trackers import link_to
-from bot.verdict import Suspect
 from bot.web.access import RowId, Visit, Visiting
 from bot.web.api.shapes import Action, Feedback, Shape
-from bot.web.excerpts import Excerpt
+from bot.web.api.verdict import Verdict, describe
 from bot.writes import WriteKind, WriteState
 
 _UNPLANNED = ("old", "waiting", "held", "discarded", "parked")
 
 router = APIRouter(tags=["tickets"])
-
-
-class Code(Shape):
-    first_line: int
-    lines: list[str]
-
-
-class File(Shape):
-    repository: str
-    path: str
-    probability: float | None
-    reasons: list[str]
-    function: str | None
-    line: int | None
-    link: str | None
-    excerpt: Code | None
-    is_right: bool | None
-    """What a person said of it."""
-
-
-class Duplicate(Shape):
-    key: str
-    summary: str
-    probability: float
-    is_likely: bool
-    state: str
-    reasons: list[str]
-    link: str | None
-
-
-class Component(Shape):
-    name: str
-    probability: float
-
-
-class Person(Shape):
-    name: str
-    reason: str
-
-
-class Verdict(Shape):
-    label: str | None
-    probabilities: dict[str, float]
-    """Each label path's, given its parent. A correction leaves them as the model gave them."""
-    evidence: list[str]
-    bundle: str
-    corrected_by: str | None
-    files: list[File]
-    duplicates: list[Duplicate]
-    component: Component | None
-    people: list[Person]
 
 
 class Write(Shape):
@@ -84,7 +32,9 @@ class Write(Shape):
     """Why the last try failed, while another is to come."""
     decided_by: str | None
     names: list[str]
-    """The labels, or the component."""
+    """The labels, the field's value, or the duplicates' keys."""
+    removes: list[str]
+    """The bot's earlier labels, which this write takes off."""
     text: str | None
     audience: str | None
 
@@ -110,6 +60,7 @@ class Ticket(Shape):
     link: str | None
     tracker: str
     project: str
+    mode: str | None
     filed_at: datetime | None
     is_restricted: bool
     summary: str | None
@@ -124,10 +75,15 @@ class Ticket(Shape):
     status: str
     is_working: bool
     """Its writes are waiting to be sent."""
+    has_unseen_flags: bool
+    """A confirmation, an approval or a rejection marks them as seen."""
     verdict: Verdict | None
     writes: list[Write]
     shown: str | None
     """Stands for the writes that await approval. Send it back to approve or reject them."""
+    is_useful: bool | None
+    """How the comment was rated."""
+    can_delete_comment: bool
     decisions: list[Decision]
     fix: Fix | None
     feedback: list[Feedback]
@@ -141,15 +97,16 @@ def show_ticket(visit: Visiting, ticket: RowId) -> Ticket:
         entry = visit.ticket(connection, ticket)
         writes, stored = outbox.of_ticket(connection, ticket), verdicts.of_ticket(connection, entry)
         made = decisions.of_ticket(connection, ticket)
-        standing = standing_of(made, entry.edition)
-        is_excluded = ticket_copies.observation_of(entry).exclusion
-        progress = "skipped" if is_excluded else "done"
+        standing, seen = standing_of(made, entry.edition), ticket_copies.observation_of(entry)
+        project = visit.config.project(entry.tracker, entry.project)
+        progress = "skipped" if seen.exclusion else "done"
         return Ticket(
             id=entry.id,
             key=entry.key,
             link=link_to(visit.config.trackers[entry.tracker], entry.key),
             tracker=entry.tracker,
             project=entry.project,
+            mode=project.mode if project else None,
             filed_at=entry.filed_at,
             is_restricted=entry.is_restricted,
             summary=entry.summary,
@@ -160,9 +117,12 @@ def show_ticket(visit: Visiting, ticket: RowId) -> Ticket:
             setback=entry.setback,
             status=entry.state,
             is_working=entry.state in (TicketState.QUEUED, TicketState.SENDING),
-            verdict=_verdict(visit, stored, standing) if stored else None,
-            writes=[_write(row, entry) for row in outbox.current(writes)],
+            has_unseen_flags=not standing.seen_flags.issuperset(flags_of(entry)),
+            verdict=describe(visit, entry, stored, made, standing) if stored else None,
+            writes=_described(visit, entry, writes),
             shown=deciding.shown_token(entry, writes),
+            is_useful=standing.is_useful,
+            can_delete_comment=seen.can_delete_comments and bool(seen.comment_ids),
             decisions=[
                 Decision(
                     id=each.id,
@@ -179,12 +139,47 @@ def show_ticket(visit: Visiting, ticket: RowId) -> Ticket:
         )
 
 
-def _write(row: WriteRow, entry: TicketRow) -> Write:
-    write, reason = outbox.write_of(row), row.reason
-    audience = write.comment.audience if write.comment else None
-    is_posted_comment = write.kind == WriteKind.COMMENT and row.state == WriteState.SENT
-    if is_posted_comment and not ticket_copies.observation_of(entry).comment_ids:
+class Proposal(Shape):
+    """What a ticket would post, for a decision that is made away from its page."""
+
+    id: int
+    key: str
+    summary: str | None
+    label: str | None
+    flags: list[str]
+    writes: list[Write]
+    shown: str | None
+
+
+def proposal_of(connection: Connection, visit: Visit, entry: TicketRow) -> Proposal:
+    writes = outbox.of_ticket(connection, entry.id)
+    return Proposal(
+        id=entry.id,
+        key=entry.key,
+        summary=entry.summary,
+        label=entry.listed_label,
+        flags=flags_of(entry),
+        writes=_described(visit, entry, writes),
+        shown=deciding.shown_token(entry, writes),
+    )
+
+
+def flags_of(entry: TicketRow) -> list[str]:
+    return (entry.listed_flags or "").split()
+
+
+def _described(visit: Visit, entry: TicketRow, rows: Sequence[WriteRow]) -> list[Write]:
+    return [_write(visit, entry, row) for row in outbox.current(rows)]
+
+
+def _write(visit: Visit, entry: TicketRow, row: WriteRow) -> Write:
+    write, reason, removes = outbox.write_of(row), row.reason, row.removed or []
+    seen, audience = ticket_copies.observation_of(entry), write.comment and write.comment.audience
+    if write.kind == WriteKind.COMMENT and row.state == WriteState.SENT and not seen.comment_ids:
         reason = "it is no longer on the ticket"
+    project = visit.config.project(entry.tracker, entry.project)
+    if project and entry.details and write.kind == WriteKind.LABELS and not row.attempts:
+        _, removes = label_changes(write, ticket_copies.ticket_of(entry), seen, project)
     return Write(
         kind=write.kind,
         state=row.state,
@@ -192,43 +187,7 @@ def _write(row: WriteRow, entry: TicketRow) -> Write:
         setback=entry.setback if row.due_at else None,
         decided_by=row.decided_by,
         names=write.names,
+        removes=removes,
         text=write.comment.text if write.comment else None,
         audience=" ".join(filter(None, (audience.kind, audience.name))) if audience else None,
-    )
-
-
-def _verdict(visit: Visit, row: VerdictRow, standing: Standing) -> Verdict:
-    """The files stay in the model's order, with people's marks beside them."""
-    verdict = as_decided(verdicts.verdict_of(row), replace(standing, marks={}))
-    excerpts = visit.site.excerpts.of(verdict.files)
-    return Verdict(
-        label=verdict.label,
-        probabilities=verdict.classification.probabilities,
-        evidence=verdict.classification.evidence,
-        bundle=row.bundle,
-        corrected_by=standing.corrected_by,
-        files=[_file(visit, file, excerpts.get(file), standing.marks) for file in verdict.files],
-        duplicates=verdict.duplicates,
-        component=verdict.component,
-        people=verdict.people,
-    )
-
-
-def _file(
-    visit: Visit, file: Suspect, excerpt: Excerpt | None, said: Mapping[tuple[str, str], bool]
-) -> File:
-    name = file.repository or ""
-    repository = visit.config.repositories.get(name)
-    return File(
-        repository=name,
-        path=file.path,
-        probability=file.probability,
-        reasons=file.reasons,
-        function=file.function,
-        line=file.line,
-        link=repository.link_to(file.revision, file.path, file.line)
-        if repository and not file.is_in_submodule
-        else None,
-        excerpt=excerpt,
-        is_right=said.get((name, file.path)),
     )

@@ -1,27 +1,42 @@
 """The admins' pages, and the API's reference."""
 
-from fastapi import APIRouter, Request, Response
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Form, Request, Response
 
 from bot.web.access import LARGEST_ID, Admin, GlobalAdmin, RowId, Visiting
 from bot.web.api import admin, review
-from bot.web.pages.drawing import go_to, page
+from bot.web.api.shapes import Words
+from bot.web.pages.drawing import page, tell
+from bot.web.pages.returning import came_from
 
 router = APIRouter()
 
 
 @router.get("/health")
-def health_page(request: Request, visit: Admin) -> Response:
-    return page(request, "health", health=admin.show_health(visit))
+def health_page(request: Request, visit: Admin, search: admin.Searched) -> Response:
+    health = admin.show_health(visit, search)
+    return page(request, "health", health=health, search=search, size=admin.PARKED_A_PAGE)
+
+
+@router.get("/floods/{name}")
+def flood_page(request: Request, visit: Admin, name: str, search: admin.Searched) -> Response:
+    held = admin.show_flood(visit, name, search.page)
+    return page(request, "flood", held=held, search=search, size=admin.HELD_A_PAGE)
 
 
 @router.get("/models")
-def models_page(request: Request, visit: Admin) -> Response:
-    return page(request, "models", models=admin.list_models(visit))
+def models_page(request: Request, visit: Admin, search: admin.Searched) -> Response:
+    models = admin.list_models(visit, search)
+    return page(request, "models", models=models, search=search, size=admin.FEEDBACK_A_PAGE)
 
 
 @router.get("/actions")
-def actions_page(request: Request, visit: Admin, before: admin.Before = LARGEST_ID) -> Response:
-    return page(request, "actions", record=admin.list_actions(visit, before))
+def actions_page(
+    request: Request, visit: Admin, before: admin.Before = LARGEST_ID, q: Words = ""
+) -> Response:
+    record = admin.list_actions(visit, before, q)
+    return page(request, "actions", record=record, q=q, is_first=before == LARGEST_ID)
 
 
 @router.get("/reference")
@@ -31,35 +46,34 @@ def reference_page(request: Request, _: Visiting) -> Response:
 
 @router.post("/pause")
 def pause(visit: GlobalAdmin) -> Response:
-    admin.pause(visit)
-    return go_to("/health", "done")
+    return tell(visit, "/health", admin.pause(visit))
 
 
 @router.post("/resume")
 def resume(visit: GlobalAdmin) -> Response:
-    admin.resume(visit)
-    return go_to("/health", "done")
+    return tell(visit, "/health", admin.resume(visit))
+
+
+@router.post("/floods/{name}/{order}")
+def decide_flood(visit: GlobalAdmin, name: str, order: admin.FloodOrder) -> Response:
+    return tell(visit, "/health", admin.decide_flood(visit, name, order))
 
 
 @router.post("/trackers/{tracker:path}/{order}")
-def steer_tracker(visit: GlobalAdmin, tracker: str, order: admin.Order) -> Response:
-    admin.steer_tracker(visit, tracker, order)
-    return go_to("/health", "done")
+def retry_tracker(visit: GlobalAdmin, tracker: str, order: Literal["retry"]) -> Response:
+    return tell(visit, "/health", admin.steer_tracker(visit, tracker, order))
 
 
 @router.post("/tickets/{ticket}/retry")
-def retry(visit: Admin, ticket: RowId) -> Response:
-    review.retry(visit, ticket)
-    return go_to("/health", "done")
+def retry(request: Request, visit: Admin, ticket: RowId) -> Response:
+    return tell(visit, came_from(request, "/health"), review.retry(visit, ticket))
 
 
 @router.post("/models/rollback")
-def roll_back(visit: GlobalAdmin) -> Response:
-    admin.roll_back(visit)
-    return go_to("/models", "done")
+def roll_back(visit: GlobalAdmin, promotion: Annotated[int, Form()]) -> Response:
+    return tell(visit, "/models", admin.roll_back(visit, admin.RollingBack(promotion=promotion)))
 
 
 @router.post("/tickets/{ticket}/feedback/{item}/retract")
-def retract(visit: Admin, ticket: RowId, item: RowId) -> Response:
-    review.retract(visit, ticket, item)
-    return go_to("/models", "done")
+def retract(request: Request, visit: Admin, ticket: RowId, item: RowId) -> Response:
+    return tell(visit, came_from(request, "/models"), review.retract(visit, ticket, item))

@@ -30,7 +30,23 @@ STATES = {
     "overruled": "Changed in the tracker",
     "old": "Before the bot",
     "held": "Held in a flood",
+    "queued": "To be posted",
+    "undone": "Taken off",
+    "cancelled": "Not posted",
 }
+FLAGS = {
+    "vulnerability": "Possible vulnerability",
+    "data-loss": "Possible data loss",
+    "regression": "Possible regression",
+    "incomplete": "Too little to act on",
+}
+WRITES = {
+    "team-labels": "The team's labels",
+    "duplicate": "Link to a duplicate",
+    "undo": "Labels to take off",
+    "deletion": "Comment to delete",
+}
+_DATED_AFTER_SECONDS = 30 * 86_400
 
 
 @cache
@@ -63,8 +79,15 @@ def ago(moment: datetime | None) -> Markup:
         return Markup("never")
     seconds = (datetime.now(UTC) - moment).total_seconds()
     words = "just now" if seconds < 10 else f"{duration(seconds)} ago"
+    if abs(seconds) > _DATED_AFTER_SECONDS:
+        words = f"{moment.day} {moment:%b %Y}"
     element = Markup('<time datetime="{}" title="{}">{}</time>')
     return element.format(moment.isoformat(timespec="seconds"), f"{moment:%F %H:%M} UTC", words)
+
+
+def coded(text: str) -> Markup:
+    """What a message holds in backticks is set as code."""
+    return _alternating(text.split("`"), Markup("<code>{}</code>"))
 
 
 def highlighted(text: str, phrases: Iterable[str]) -> Markup:
@@ -72,6 +95,8 @@ def highlighted(text: str, phrases: Iterable[str]) -> Markup:
     longest_first = sorted(filter(None, phrases), key=len, reverse=True)
     either = "|".join(map(re.escape, longest_first))
     parts = re.split(rf"(?<!\w)({either})(?!\w)", text) if either else [text]
-    return Markup().join(
-        Markup("<mark>{}</mark>").format(part) if at % 2 else part for at, part in enumerate(parts)
-    )
+    return _alternating(parts, Markup("<mark>{}</mark>"))
+
+
+def _alternating(parts: list[str], element: Markup) -> Markup:
+    return Markup().join(element.format(part) if at % 2 else part for at, part in enumerate(parts))

@@ -10,6 +10,7 @@ from bot.web.access import Visiting
 from bot.web.api.insights import Days, Hits, Insights, Overrides, Period, Project, show_insights
 from bot.web.pages.captions import FAMILIES, class_name, family
 from bot.web.pages.drawing import page
+from bot.web.pages.triage import chosen_project
 
 router = APIRouter()
 
@@ -18,6 +19,7 @@ router = APIRouter()
 def insights_page(
     request: Request, visit: Visiting, days: Days = 30, project: Project = ""
 ) -> Response:
+    project = chosen_project(visit, project)
     insights = show_insights(visit, days, project)
     plots = {
         "mix": _mix(insights.periods),
@@ -32,6 +34,7 @@ def insights_page(
         days=days,
         project=project,
         totals=totals,
+        classes=sum((Counter(each.classes) for each in insights.periods), Counter[str]()),
         plots=plots,
     )
 

@@ -1,106 +1,103 @@
 """The queue and the ticket. The queue's filters travel along, so that "next" keeps to them."""
 
 from functools import partial
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 from urllib.parse import urlencode
 
-from fastapi import APIRouter, Form, Request, Response
+from fastapi import APIRouter, HTTPException, Query, Request, Response
 
-from bot.web.access import LARGEST_ID, RowId, Visit, Visiting
-from bot.web.api import review
-from bot.web.api.queue import MOST_COUNTED, Filtered, Filters, list_tickets, neighbour
+from bot.config.projects import LabelPath
+from bot.store.project_keys import place_name
+from bot.store.users import accounts
+from bot.web.access import RowId, Visit, Visiting
+from bot.web.api import review, suggestions
+from bot.web.api.queue import MOST_COUNTED, Filtered, Filters, list_tickets, neighbour, page_with
 from bot.web.api.ticket import show_ticket
-from bot.web.pages.drawing import go_to, page
+from bot.web.pages.drawing import Note, go_to, page, tell
 
 router = APIRouter()
 
-Decided = Annotated[review.Decision, Form()]
-Classed = Annotated[review.Classing, Form()]
+
+class Previewing(Filters):
+    to: LabelPath
 
 
 @router.get("/")
 def home(visit: Visiting) -> Response:
-    is_waiting = neighbour(visit, Filters(state="review"), LARGEST_ID) is not None
-    return go_to("/tickets?state=review" if is_waiting else "/tickets")
+    waiting = Filters(state="review", order="flags")
+    return go_to("/tickets" if neighbour(visit, waiting, None) is None else queue_path(waiting))
 
 
 @router.get("/tickets")
 def queue_page(request: Request, visit: Visiting, filters: Filtered) -> Response:
-    queue, query = list_tickets(visit, filters), partial(_query, filters)
-    return page(request, "queue", queue=queue, filters=filters, query=query, most=MOST_COUNTED)
+    project, queue = chosen_project(visit, filters.project), list_tickets(visit, filters)
+    values: dict[str, Any] = {"query": partial(query_of, filters), "most": MOST_COUNTED}
+    return page(request, "queue", queue=queue, filters=filters, project=project, **values)
 
 
 @router.get("/tickets/{ticket}")
 def ticket_page(request: Request, visit: Visiting, ticket: RowId, filters: Filtered) -> Response:
-    return page(request, "ticket", ticket=show_ticket(visit, ticket), query=_query(filters))
+    shown = show_ticket(visit, ticket)
+    limits: dict[str, Any] = {
+        "account_form": suggestions.account_form(visit, shown.tracker),
+        "longest_comment": review.LONGEST_COMMENT,
+    }
+    return page(request, "ticket", ticket=shown, query=query_of(filters), **limits)
+
+
+@router.get("/tickets/{ticket}/correction")
+def correction_page(
+    request: Request, visit: Visiting, ticket: RowId, filters: Annotated[Previewing, Query()]
+) -> Response:
+    preview, shown = (
+        review.preview_correction(visit, ticket, filters.to),
+        show_ticket(visit, ticket),
+    )
+    query = query_of(Filters(**filters.model_dump(exclude={"to"})))
+    return page(request, "correction", ticket=shown, preview=preview, query=query)
+
+
+@router.get("/tickets/{ticket}/duplicates/{key:path}")
+def duplicate_page(
+    request: Request, visit: Visiting, ticket: RowId, key: str, filters: Filtered
+) -> Response:
+    original, shown = suggestions.read_duplicate(visit, ticket, key), show_ticket(visit, ticket)
+    return page(
+        request, "duplicate", ticket=shown, original=original, key=key, query=query_of(filters)
+    )
 
 
 @router.get("/tickets/{ticket}/{way}")
 def step(
-    visit: Visiting, ticket: RowId, way: Literal["next", "previous"], filters: Filtered
+    visit: Visiting, ticket: RowId, way: Literal["next", "previous", "queue"], filters: Filtered
 ) -> Response:
-    other = neighbour(visit, filters, ticket, newer=way == "previous")
-    return _to_ticket(ticket, filters, "end") if other is None else _to_ticket(other, filters)
+    if way == "queue":
+        return go_to(f"{queue_path(page_with(visit, filters, ticket))}#row-{ticket}")
+    if other := neighbour(visit, filters, ticket, backward=way == "previous"):
+        return go_to(ticket_path(other, filters))
+    return tell(
+        visit, ticket_path(ticket, filters), Note(text="There are no more tickets that way.")
+    )
 
 
-@router.post("/tickets/{ticket}/approve")
-def approve(visit: Visiting, ticket: RowId, decision: Decided, filters: Filtered) -> Response:
-    review.approve(visit, ticket, decision)
-    return _onward(visit, ticket, filters, "approved")
+def chosen_project(visit: Visit, name: str) -> str:
+    """As the list of projects spells it."""
+    places = accounts.named(visit.user.reviews, name) if name else []
+    if name and not places:
+        raise HTTPException(404, f'You have no project "{name}".')
+    return place_name(places[0]) if len(places) == 1 else name
 
 
-@router.post("/tickets/{ticket}/reject")
-def reject(visit: Visiting, ticket: RowId, decision: Decided, filters: Filtered) -> Response:
-    review.reject(visit, ticket, decision)
-    return _onward(visit, ticket, filters, "rejected")
+def ticket_path(ticket: int, filters: Filters) -> str:
+    return f"/tickets/{ticket}{query_of(filters)}"
 
 
-@router.post("/tickets/{ticket}/confirm")
-def confirm(visit: Visiting, ticket: RowId, classing: Classed, filters: Filtered) -> Response:
-    review.confirm(visit, ticket, classing)
-    return _onward(visit, ticket, filters, "confirmed")
+def queue_path(filters: Filters) -> str:
+    return f"/tickets{query_of(filters)}"
 
 
-@router.post("/tickets/{ticket}/correct")
-def correct(visit: Visiting, ticket: RowId, classing: Classed, filters: Filtered) -> Response:
-    review.correct(visit, ticket, classing)
-    return _to_ticket(ticket, filters, "corrected")
-
-
-@router.post("/tickets/{ticket}/mark")
-def mark_file(
-    visit: Visiting, ticket: RowId, mark: Annotated[review.FileMark, Form()], filters: Filtered
-) -> Response:
-    review.mark_file(visit, ticket, mark)
-    return _to_ticket(ticket, filters)
-
-
-@router.post("/tickets/{ticket}/decisions/{decision}/take-back")
-def take_back(visit: Visiting, ticket: RowId, decision: RowId, filters: Filtered) -> Response:
-    review.take_back(visit, ticket, decision)
-    return _to_ticket(ticket, filters)
-
-
-@router.post("/tickets/{ticket}/undo")
-def undo(
-    visit: Visiting, ticket: RowId, undoing: Annotated[review.Undoing, Form()], filters: Filtered
-) -> Response:
-    review.undo(visit, ticket, undoing)
-    return _to_ticket(ticket, filters)
-
-
-def _onward(visit: Visit, ticket: int, filters: Filters, note: str) -> Response:
-    following = neighbour(visit, filters, ticket)
-    if following is None:
-        return go_to(f"/tickets{_query(filters)}", note)
-    return _to_ticket(following, filters, note)
-
-
-def _to_ticket(ticket: int, filters: Filters, note: str | None = None) -> Response:
-    return go_to(f"/tickets/{ticket}{_query(filters)}", note)
-
-
-def _query(filters: Filters, **changes: object) -> str:
-    changed = filters.model_copy(update={"before": None, **changes})
+def query_of(filters: Filters, **changes: object) -> str:
+    """Any change leads to the first page, unless it names another."""
+    changed = filters.model_copy(update={"before": None, **changes}) if changes else filters
     query = urlencode(changed.model_dump(exclude_defaults=True))
     return query and f"?{query}"

@@ -1,82 +1,92 @@
-// Shortcuts and small comforts. Every page also works without them, by links and forms.
+// Shortcuts, dialogs and small comforts. Every page also works without them, by links and forms.
+import { fetchPage, inTurn, isEcho, settle } from "./actions.js";
+
 const SWITCHED_OFF = "mandelbot-no-shortcuts";
-const rows = [...document.querySelectorAll("[data-row]")];
+const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const currentRow = () => document.querySelector(".current");
 
-function select(row) {
-  currentRow()?.classList.remove("current");
-  row.classList.add("current");
-}
-
-function move(by) {
-  const row = rows[Math.max(rows.indexOf(currentRow()) + by, 0)];
+function move(by, dialog) {
+  const rows = dialog ? all("[data-preview]", dialog) : all("[data-row]");
+  const from = dialog ? dialog.querySelector("[aria-current]") : currentRow();
+  const row = rows[Math.max(rows.indexOf(from) + by, 0)];
   (row?.querySelector("[data-focus]") ?? row)?.focus({ preventScroll: true });
   row?.scrollIntoView({ block: "nearest" });
+  if (dialog) row?.click();
 }
 
 // A key works the control that names it: in the open dialog, or else in the current row or the page.
 function controlFor(key, dialog) {
-  const controls = (dialog ?? document).querySelectorAll(`[data-key="${CSS.escape(key)}"]`);
-  return [...controls].find(
+  return all(`[data-key="${CSS.escape(key)}"]`, dialog ?? document).find(
     (control) => control.checkVisibility() && !control.closest("[data-row]:not(.current)"),
   );
 }
 
+function press(key) {
+  const dialog = document.querySelector("dialog[open]");
+  if (key === "j" || key === "k") return move(key === "j" ? 1 : -1, dialog);
+  const control = controlFor(key, dialog);
+  if (control?.matches("input:not([type=checkbox])")) control.select();
+  if (!control?.matches("[type=checkbox]")) control?.focus();
+  control?.click();
+  if (control?.matches("summary")) control.parentElement.querySelector("[open] textarea")?.focus();
+}
+
 document.addEventListener("keydown", (event) => {
-  const isTyping = event.target.matches("input:not([type=checkbox]), select");
-  if (isTyping && event.key === "Escape") event.target.blur();
+  const { key, target } = event;
+  const isTyping = target.matches("input:not([type=checkbox]), select, textarea");
+  if (isTyping && key === "Escape") target.blur();
+  // A key that is held down, or that bounces, would approve ticket after ticket.
+  if (event.repeat && key === "Enter" && target.matches("button")) event.preventDefault();
   // Some keyboards need AltGr for "[" and "]", and report it as Ctrl and Alt.
   const isChord = event.metaKey || event.ctrlKey !== event.altKey;
-  if (isTyping || isChord || localStorage.getItem(SWITCHED_OFF)) return;
-  const dialog = document.querySelector(":popover-open");
-  const control = controlFor(event.key, dialog);
-  if (!dialog && (event.key === "j" || event.key === "k")) {
-    move(event.key === "j" ? 1 : -1);
-  } else if (control && !event.repeat) {
-    // Without the test for repeats, a key held down would approve ticket after ticket.
+  if (isTyping || isChord || key.length > 1 || localStorage.getItem(SWITCHED_OFF)) return;
+  if ((event.repeat && key !== "j" && key !== "k") || isEcho(key)) return;
+  if (controlFor(key, document.querySelector("dialog[open]"))) event.preventDefault();
+  inTurn(() => press(key));
+});
+
+document.addEventListener("focusin", ({ target }) => {
+  const row = target.closest("[data-row]");
+  if (row) currentRow()?.classList.remove("current");
+  row?.classList.add("current");
+});
+addEventListener("load", () => document.querySelector(":target [data-focus]")?.focus());
+
+// The old preview goes at once, so that nobody approves it for the new.
+async function preview(link) {
+  for (const each of all("[data-preview]")) each.ariaCurrent = each === link ? "true" : null;
+  const pane = document.getElementById("preview");
+  Object.assign(pane, { className: "body soft", textContent: "Planning…" });
+  const fresh = await fetchPage(link.href).catch(() => null);
+  if (!link.ariaCurrent) return;
+  const part = fresh?.getElementById("preview");
+  if (part) document.getElementById("preview").replaceWith(part);
+  else pane.textContent = fresh?.querySelector("[role=alert]")?.textContent ?? "That failed.";
+  part?.scrollIntoView({ block: "nearest" });
+}
+
+document.addEventListener("click", (event) => {
+  const { target } = event;
+  const [opener, link] = [target.closest("[commandfor]"), target.closest("[data-preview]")];
+  if (opener && !opener.commandForElement) {
+    document.getElementById(opener.getAttribute("commandfor")).showModal();
+  } else if (target.matches("dialog")) {
+    target.close(); // Only its backdrop can be clicked.
+    settle();
+  } else if (link) {
     event.preventDefault();
-    if (control.matches("input")) control.select();
-    control.focus();
-    control.click();
+    preview(link);
+  } else if (target.matches("[data-selects-all]")) {
+    for (const box of all("[form=batch]")) box.checked = target.checked;
   }
 });
+document.querySelector("[data-selects-all]")?.parentElement.removeAttribute("hidden");
 
-for (const row of rows) row.addEventListener("focusin", () => select(row));
-
-document.querySelector("#shortcuts")?.addEventListener("change", ({ target }) => {
-  if (target.checked) localStorage.removeItem(SWITCHED_OFF);
-  else localStorage.setItem(SWITCHED_OFF, "yes");
-});
-if (localStorage.getItem(SWITCHED_OFF)) document.querySelector("#shortcuts")?.click();
-
-// Marking a file keeps the reader's place, and shows what it did to the comment.
-// If it fails, the plain form shows why.
-for (const form of document.querySelectorAll("form[data-mark]")) {
-  form.addEventListener("submit", async (event) => {
-    if (form.dataset.failed) return;
-    event.preventDefault();
-    const body = new URLSearchParams(new FormData(form, event.submitter));
-    const reply = await fetch(form.action, { method: "POST", body }).catch(() => null);
-    if (reply?.ok && new URL(reply.url).pathname !== "/login") {
-      for (const button of form.querySelectorAll("button")) {
-        button.ariaPressed = button === event.submitter;
-      }
-      const fresh = new DOMParser().parseFromString(await reply.text(), "text/html");
-      for (const id of ["decide", "writes"]) {
-        document.getElementById(id).replaceWith(fresh.getElementById(id));
-      }
-    } else {
-      form.dataset.failed = "yes";
-      form.requestSubmit(event.submitter);
-    }
+const shortcuts = document.getElementById("shortcuts");
+if (shortcuts) {
+  shortcuts.checked = !localStorage.getItem(SWITCHED_OFF);
+  shortcuts.addEventListener("change", () => {
+    if (shortcuts.checked) localStorage.removeItem(SWITCHED_OFF);
+    else localStorage.setItem(SWITCHED_OFF, "yes");
   });
 }
-
-async function reloadWhenDone(url, wait) {
-  const reply = await fetch(url).catch(() => null);
-  if (reply?.ok && !(await reply.json()).is_working) location.reload();
-  else setTimeout(reloadWhenDone, wait, url, Math.min(wait * 1.5, 10_000));
-}
-
-const working = document.querySelector("[data-working]");
-if (working) reloadWhenDone(working.dataset.working, 250);

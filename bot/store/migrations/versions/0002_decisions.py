@@ -60,6 +60,7 @@ def _add_columns() -> None:
             sa.Column("repositories", _JSON, nullable=False, server_default="[]"),
             sa.Column("content", _JSON, nullable=False, server_default="{}"),
         ],
+        "users": [sa.Column("identity", sa.Text)],
         "feedback": [sa.Column("decision", _ID)],
         "trackers": [sa.Column("published_at", sa.Double)],
         "projects": [sa.Column("settings", sa.Text)],
