@@ -16,6 +16,7 @@ MODULES = {
     "locate-component": "locate.component",
     "locate-paper": "locate.paper",
     "locate-speed": "locate.speed",
+    "own-labels": "related.own_labels",
     "related": "related.command",
     "retrain": "retrain",
     "review": "review.command",

@@ -17,9 +17,10 @@ RANKED = 5
 """More than are shown, as the tracker may no longer have them all."""
 _LEAST_CHANCE, _LEAST_SIMILARITY = 0.05, 0.45
 _SIMILARITY_OF_SHARED_FIX = 0.5
+_SIMILAR_SUMMARY = "a similar summary"
 _REASONS = (
     ("frame_cosine", 0.5, "the same stack trace"),
-    ("title_cosine", 0.4, "a similar summary"),
+    ("title_cosine", 0.4, _SIMILAR_SUMMARY),
     ("quote_cosine", 0.3, "passages in common"),
     ("name_cosine", 0.3, "the same files or names"),
     ("word_cosine", 0.3, "similar wording"),
@@ -35,8 +36,7 @@ class Match:
     """Of the chance that any candidate is the original."""
     is_close: bool
     """Worth a reviewer's glance."""
-    shares_fix: bool
-    """So alike that their fixes often change the same file."""
+    similarity: float
     reasons: tuple[str, ...]
 
 
@@ -54,7 +54,7 @@ def rank_duplicates(search: Search, chooser: Chooser | None = None) -> list[Matc
             int(search.archive.identities[found.tickets[place]]),
             float(chances[place]),
             bool(is_close[place]),
-            bool(similarity[place] >= _SIMILARITY_OF_SHARED_FIX),
+            float(similarity[place]),
             tuple(why for name, least, why in _REASONS if found.signals[name][place] >= least),
         )
         for place in best(chances, RANKED)
@@ -69,6 +69,12 @@ def judge_duplicates(search: Search, ranked: Iterable[Match]) -> list[tuple[Matc
     signals = ((match, pair_signals(search, match.ticket, match.share)) for match in close)
     judged = [(match, judge.probability(ageless(own)) / recurrences) for match, own in signals]
     return sorted(judged, key=lambda each: -each[1])
+
+
+def may_share_fix(match: Match, probability: float) -> bool:
+    """A report of a few words is similar to many, so the probability has a say too."""
+    least = 0.15 if _SIMILAR_SUMMARY in match.reasons else 0.5
+    return match.similarity >= _SIMILARITY_OF_SHARED_FIX and probability >= least
 
 
 def cites(report: Report, key: str) -> bool:

@@ -1,5 +1,6 @@
 """Which of a project's learned values are live, and how often they were right."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
@@ -26,15 +27,21 @@ def standing_lines(connection: Connection, project: ProjectConfig) -> list[str]:
     for field, settings in project.related.learned.items():
         own = (each for each in found if each.field == field)
         told = [each for each in own if settings.values or (each.is_live and each.suggested)]
-        lines += [one_line(f"{field} {each.value}: {_how(each)}") for each in told]
-        if not told and field != "component":
+        if field not in project.related.fields:  # the component, which can have dozens
+            lines += [f"{field}: live, {_record(told)}"] if told else []
+        elif told:
+            lines += [one_line(f"{field} {each.value}: {_how(each)}") for each in told]
+        else:
             lines.append(f"{field}: silent, as no value was right often enough at the last sync")
     return lines
 
 
 def _how(standing: "Standing") -> str:
-    state = "live" if standing.is_live else "silent"
-    if not standing.suggested:
-        return f"{state}, with no past ticket to try it on"
-    share = standing.right / standing.suggested
-    return f"{state}, right for {share:.0%} of {count(standing.suggested, 'past ticket')}"
+    record = _record([standing]) if standing.suggested else "never guessed for a past ticket"
+    return f"{'live' if standing.is_live else 'silent'}, {record}"
+
+
+def _record(standings: Sequence["Standing"]) -> str:
+    suggested = sum(each.suggested for each in standings)
+    share = sum(each.right for each in standings) / suggested
+    return f"right for {share:.0%} of {count(suggested, 'past ticket')}"

@@ -36,7 +36,7 @@ def suggest(ticket: Ticket, verdict: Verdict, search: Search, past: Past) -> Ver
 
 
 def duplicates_of(ticket: Ticket, search: Search, past: Past) -> Iterator[Duplicate]:
-    report, is_first = ticket.report, True
+    report, has_fix = ticket.report, False
     judged = advice.judge_duplicates(search, advice.rank_duplicates(search))
     others = past.read([match.identity for match, _ in judged]) if judged else {}
     for match, chance in judged:
@@ -52,11 +52,11 @@ def duplicates_of(ticket: Ticket, search: Search, past: Past) -> Iterator[Duplic
         is_likely = chance >= past.project.related.duplicate_probability and not is_known
         named = Duplicate(other.id, "", chance, is_likely, match.reasons)
         found = replace(as_it_is(named, other), link=past.link_to(other.key))
-        if is_first and found.is_fixed and match.shares_fix and not (is_likely or is_known):
-            found = replace(found, is_related_fix=True)
-        if found.is_fixed and (found.is_likely or found.is_related_fix):
+        is_close = not (has_fix or is_known) and advice.may_share_fix(match, chance)
+        if found.is_fixed and (is_likely or is_close):
             found = past.fixes.add_to(found, other, ticket.affected_version, past.until)
-            is_first = False
+            if found.fix_commit or found.fixed_in:
+                found, has_fix = replace(found, is_related_fix=not is_likely), True
         yield found
 
 

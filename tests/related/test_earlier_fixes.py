@@ -106,6 +106,22 @@ def test_a_repeat_from_an_older_version_is_told_of_the_fix(local_bot, tmp_path):
     assert told in local_bot.command("triage", ticket)
 
 
+def test_a_close_fixed_ticket_is_pointed_to_and_a_bare_word_gets_none(local_bot, tmp_path):
+    _, fix = fixed_original(local_bot, tmp_path / "ours")
+    local_bot.configure(project="related.duplicate_probability = 1")
+    local_bot.command("sync")
+
+    def named(summary, description=""):
+        text = ("--summary", summary, "--description", description, "--format", "jsonl")
+        row = json.loads(local_bot.command("triage", *text).splitlines()[-1])
+        return [
+            each["fix_commit"] for each in row.get("duplicates", ()) if "is_related_fix" in each
+        ]
+
+    assert named(*REPEAT) == [fix]
+    assert named("Spreadsheet") == []
+
+
 def test_a_fixed_tickets_text_is_erased_once_it_is_restricted(local_bot, tmp_path):
     original, fix = fixed_original(local_bot, tmp_path / "ours")
     local_bot.command("sync")
