@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from enum import IntEnum
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,3 +27,27 @@ class FixedReport:
     """The fix's full id. The report counts only at revisions that hold this commit."""
     paths: frozenset[str]
     """The files that the fix changed, as they were named then."""
+
+
+class FiledAs(IntEnum):
+    """What the reporter's choice of type amounts to."""
+
+    UNKNOWN = 0
+    BUG = 1
+    REQUEST = 2
+    CHORE = 3
+
+
+_TYPE_NAMES = {
+    FiledAs.BUG: ("bug", "defect"),
+    FiledAs.REQUEST: (
+        *("enhancement", "improvement", "feature", "new feature", "feature request"),
+        *("rfe", "wish", "suggestion", "question", "documentation"),
+    ),
+    FiledAs.CHORE: ("task", "sub-task", "subtask", "technical task", "story", "epic", "test"),
+}
+_FILED_AS = {name: filed for filed, names in _TYPE_NAMES.items() for name in names}
+
+
+def filed_as(reported_type: str | None) -> FiledAs:
+    return _FILED_AS.get((reported_type or "").strip().lower(), FiledAs.UNKNOWN)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from benchmarks.classify.folds import Predictions
-from bot.classify.inputs import FiledAs, filed_as
+from bot.report import FiledAs, filed_as
 from bot.taxonomy import LABELS, NONBUG, NONBUG_STAGE, STAGES, lineage
 from training.classifier.examples import Example
 from training.classifier.metrics import given_label, path_precision, ratio

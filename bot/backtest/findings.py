@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 from bot.backtest.replaying import Ending, Replayed
-from bot.classify.inputs import FiledAs, filed_as
 from bot.related.people import plain_name
+from bot.report import FiledAs, filed_as
 from bot.suggestions.rehearsal import FieldScore
 from bot.taxonomy import NONBUG, lineage
 from bot.writes import WriteState

@@ -6,15 +6,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from bot.classify.bundle import GRAPH, SHIPPED, WHOLE_PATH_FORMAT, Bundle
 from bot.classify.evidence import phrases_behind
-from bot.classify.inputs import FiledAs, batches_by_length, encode, graph_inputs
+from bot.classify.inputs import batches_by_length, encode, graph_inputs
 from bot.classify.report_words import Words, read_words
-from bot.classify.thresholds import Rule, WholePathRule, thresholds_for
+from bot.classify.thresholds import Rule, WholePathRule
 from bot.classify.vocabulary import Vocabulary
 from bot.errors import InputError
 from bot.onnx_session import open_session
-from bot.report import Report
+from bot.report import FiledAs, Report
 from bot.taxonomy import LABELS, NONBUG, lineage
 from bot.text.backend import TextBackend, load_backend
 from bot.text.words import LINKING_WORDS, word_set
@@ -23,7 +25,9 @@ from bot.verdict import Classification
 _BATCH = 16
 _FEWEST_KNOWN_WORDS = 3
 _SMALLEST_KNOWN_SHARE = 0.5
-_SAY_NOTHING = LINKING_WORDS | word_set("? hello help hi now please thank urgent")
+_SAY_NOTHING = LINKING_WORDS | word_set(
+    "? hello help hi now please thank urgent <code> <log> <trace>"
+)
 
 
 class Classifier:
@@ -36,7 +40,7 @@ class Classifier:
     ) -> None:
         """`precision` is the share of each class's labels that must be right.
 
-        By default that is 0.9 for bug, 0.94 for nonbug, and 0.8 for the classes below them.
+        By default that is 0.9 for bug, 0.94 for nonbug, 0.86 for bohr and 0.8 for the others.
         """
         self._bundle = model if isinstance(model, Bundle) else Bundle.load(Path(model or SHIPPED))
         self._backend = backend or load_backend()
@@ -46,10 +50,12 @@ class Classifier:
                 f"The bundle was not validated with the text backend '{self._backend.name}'. "
                 f"Use {' or '.join(validated)}, or another bundle."
             )
-        thresholds = thresholds_for(self._bundle.manifest.curves, precision)
         is_old = self._bundle.manifest.format == WHOLE_PATH_FORMAT
-        self._rule = WholePathRule(thresholds, precision) if is_old else Rule(thresholds)
+        self._rule = (WholePathRule if is_old else Rule).of(self._bundle.manifest.curves, precision)
         self._classes = self._bundle.manifest.classes
+        self._paths = {
+            label: np.isin(self._classes, lineage(label)).astype(np.float32) for label in LABELS
+        }
         self._vocabulary = self._bundle.vocabulary()
 
     @cached_property
@@ -70,8 +76,7 @@ class Classifier:
             ):
                 result = self._decide(words[at], encoded[at].filed_as, probabilities.tolist())
                 if explain and result.label:
-                    path = [self._classes.index(step) for step in lineage(result.label)]
-                    towards = (part[:, path].sum(1) for part in pushes)
+                    towards = (part @ self._paths[result.label] for part in pushes)
                     phrases = phrases_behind(reports[at], words[at], *towards)
                     result = replace(result, evidence=phrases)
                 results[at] = result
@@ -95,8 +100,7 @@ def why_unreadable(words: Words, vocabulary: Vocabulary) -> str | None:
     """None when a report has enough English in it for its probabilities to mean anything."""
     if not words.is_english:
         return "not English"
-    distinct = {word for word in (*words.summary, *words.description) if word[0] != "<"}
-    distinct -= _SAY_NOTHING
-    known = sum(word in vocabulary for word in distinct)
+    distinct = {*words.summary, *words.description} - _SAY_NOTHING
+    known = sum(map(vocabulary.counts.__contains__, distinct))
     enough = max(_FEWEST_KNOWN_WORDS, _SMALLEST_KNOWN_SHARE * len(distinct))
     return None if known >= enough else "too few known words"

@@ -19,7 +19,7 @@ _REACH = 2  # the network sees this many words to each side
 _QUOTED = 4
 _LONGEST_WORD = 50
 _SHORT_CLAUSE = 14
-_CLAUSE_END = re.compile(r"(?<=[.!?;]) +")
+_CLAUSE_END = re.compile(r" (?<=[.!?;] ) *")
 _STEM = 3
 _MOST_CLAUSES = 40
 _EDGE_PUNCTUATION = " \t.,;:!?*_#-\"'`"
@@ -57,28 +57,32 @@ def phrases_behind(
 def _quote(text: str, lemmas: Sequence[str], at: int) -> str | None:
     """The words of `text` around the lemma, from a clause where it has the same neighbour."""
     lemma = lemmas[at]
+    if lemma[0] == "<":  # a marker, which stands for no words
+        return None
     before, after = lemmas[max(at - 1, 0) : at], lemmas[at + 1 : at + 2]
-    for clause in _clauses_with(text, lemma):
+    for clause in islice(_clauses_with(text, [lemma, *before, *after]), _MOST_CLAUSES):
         # Only the built-in backend is quick enough to take a report word by word.
         groups = [chunk_lemmas(w) if len(w) <= _LONGEST_WORD else () for w in clause.split()]
         found = list(chain.from_iterable(groups))
         if lemma not in found:
             continue
-        owners = [owner for owner, group in enumerate(groups) for _ in group]
         for place in (place for place, each in enumerate(found) if each == lemma):
             neighbours = found[max(place - 1, 0) : place], found[place + 1 : place + 2]
             if (before and neighbours[0] == before) or (after and neighbours[1] == after):
+                owners = [owner for owner, group in enumerate(groups) for _ in group]
                 near = owners[max(place - _QUOTED, 0) : place + _QUOTED + 1]
                 return _span(clause, near[0], near[-1])
     return None
 
 
-def _clauses_with(text: str, lemma: str) -> Iterator[str]:
-    """Those that may hold a form of the lemma. Most forms start as their lemma does."""
-    stem = lemma[:_STEM]
-    lines = (line for line in text.splitlines() if stem in line.lower())
-    clauses = (part for line in lines for part in _CLAUSE_END.split(line) if stem in part.lower())
-    return islice(clauses, _MOST_CLAUSES)
+def _clauses_with(text: str, lemmas: Sequence[str]) -> Iterator[str]:
+    """Those that may hold the first lemma and another. Most forms start as their lemma does."""
+    stem, *others = (lemma[: max(_STEM, len(lemma) - 2)] for lemma in lemmas)
+    # Short words are the irregular ones, and are in every line anyway.
+    others = [other if len(other) > _STEM else "" for other in others]
+    for line, lowered in zip(text.splitlines(), text.lower().splitlines(), strict=True):
+        if stem in lowered and any(other in lowered for other in others):
+            yield from (part for part in _CLAUSE_END.split(line) if stem in part.lower())
 
 
 def _peaks(pushes: NDArray[np.float32]) -> Iterator[tuple[float, int]]:
@@ -86,7 +90,7 @@ def _peaks(pushes: NDArray[np.float32]) -> Iterator[tuple[float, int]]:
     if not len(pushes):
         return
     strengths = np.convolve(pushes, (0.8, 1, 0.8))[1:-1]
-    for _ in range(_PHRASES):
+    for _ in range(min(_PHRASES, len(pushes) // _REACH + 1)):
         at = int(strengths.argmax())
         if strengths[at] <= 0:
             return

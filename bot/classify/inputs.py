@@ -2,37 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from enum import IntEnum
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bot.classify.report_words import Words
 from bot.classify.vocabulary import PADDING, Vocabulary, heading_row
-
-
-class FiledAs(IntEnum):
-    """What the reporter's choice of type amounts to."""
-
-    UNKNOWN = 0
-    BUG = 1
-    REQUEST = 2
-    CHORE = 3
-
-
-_TYPE_NAMES = {
-    FiledAs.BUG: ("bug", "defect"),
-    FiledAs.REQUEST: (
-        *("enhancement", "improvement", "feature", "new feature", "feature request"),
-        *("rfe", "wish", "suggestion", "question", "documentation"),
-    ),
-    FiledAs.CHORE: ("task", "sub-task", "subtask", "technical task", "story", "epic", "test"),
-}
-_FILED_AS = {name: filed for filed, names in _TYPE_NAMES.items() for name in names}
-
-
-def filed_as(reported_type: str | None) -> FiledAs:
-    return _FILED_AS.get((reported_type or "").strip().lower(), FiledAs.UNKNOWN)
+from bot.report import FiledAs, filed_as
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,12 +14,12 @@ _TRIGGER = re.compile(
     r"|accumulat|exhaust|^piles?\b|^fills?\b|uptime|^days\b|^weeks\b|^hours\b|corrupt|drift"
     r"|overflow|nondetermin|non-determin|eventually|gradual|steadily|increasing|^increases|^never"
 )
-_SENTENCE_END = re.compile(r"\n(?![a-z])|(?<=[.?!]) ")
+_SENTENCE_END = re.compile(r"\n(?![a-z])| (?<=[.?!] )")
 _LONGEST_SENTENCE = 60
 _OPENING_WORDS = 40
 # What a form asks about the reporter's set-up, and what it tells the reporter to do.
 _SET_UP = re.compile(
-    r"(?=[^:\n]{0,120}:.{0,70}$)(?:[\w/]++ ){0,3}?(?:version|platform|installed|os|browser"
+    r"(?=[^:\n]{0,120}+:.{0,70}+$)(?:[\w/]++ ){0,3}?(?:version|platform|installed|os|browser"
     r"|mobile device|[gc]pu model|written custom code)\b(?! \d)[^:\n]{0,90}:.{0,70}$"
     r"| ?(?:please (?:make sure|ensure|fill|go to)|as per our|tag:|provide a reproducible"
     r"|include any logs|you can (?:also obtain|collect some)|if including tracebacks|large logs)",
@@ -78,12 +78,16 @@ _RESOURCE = re.compile(
     r"|resource|buffer|object|instance|loader|bytes|[kmg]b\b|alloc|free|close|grow|valgrind",
     re.IGNORECASE,
 )
+_RACE = re.compile(r"\braces?\b", re.IGNORECASE)
 _OTHER_RACE = re.compile(
-    r"\brace(?=s?[ /,]++(?:and |or )?(?:ethnic|gender|religion|class\b|results?\b(?! in)|track|car"
-    r"|mode|field|drop-?down|select|name|day|calendar|schedule|leaderboard|list|page|screen|timer"
-    r"|report\b|categor|entry|distance|winner|standings))"
-    r"|\b(?:(?<=horse )|(?<=drag )|(?<=relay )|(?<=boat )|(?<=chart )|(?<=character )|(?<=elf )"
-    r"|(?<=gender, )|(?<=gender and )|(?<=ethnicity and )|(?<=age, )|(?<=human )|(?<=bike ))race",
+    r"ethnic|gender|demograph|census|patient|marathon|\b(?:laps?|horses?|elf|dwarf|orc|racers?)\b"
+    r"|finish line|leaderboard|standings|\b(?:drag|relay|boat|chart|character|bike|car) race"
+    r"|\braces? (?:results?\b(?! in)|track|cars?\b|mode|field|filter|column|drop-?down|select|name"
+    r"|day|calendar|schedule|list|page|screen|timer|categor|entry|distance|winner|option|picker)",
+    re.IGNORECASE,
+)
+_CONCURRENT = re.compile(
+    r"race.?condition|data race|thread|concurren|simultaneous|same time|\block|timing|async",
     re.IGNORECASE,
 )
 _NEAR = 45
@@ -92,12 +96,14 @@ _NEAR = 45
 def affirmed(text: str) -> str:
     """Without the triggers that `text` denies, and with other senses of their words replaced."""
     lowered = text.lower()
-    if not any(stem in lowered for stem in _DENIABLE_STEMS):
+    if not any(map(lowered.__contains__, _DENIABLE_STEMS)):
         return text
     text = _DENIED.sub(_unless_demanded, text)
     if "leak" in lowered:
         text = _LEAK.sub(_in_its_sense, text)
-    return _OTHER_RACE.sub("group", text) if "race" in lowered else text
+    if "race" in lowered and _RACE.search(text) and _OTHER_RACE.search(text):
+        return text if _CONCURRENT.search(text) else _RACE.sub("group", text)
+    return text
 
 
 def _unless_demanded(denial: re.Match[str]) -> str:

@@ -7,10 +7,10 @@ fault, and the report is not likely to be something else.
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, cast
+from typing import NamedTuple, Self, cast
 
-from bot.classify.inputs import FiledAs
 from bot.errors import InputError
+from bot.report import FiledAs
 from bot.taxonomy import CLASSES, MODEL_STAGES, NONBUG, NONBUG_STAGE, lineage
 from bot.verdict import NonbugKind
 
@@ -18,9 +18,11 @@ Probabilities = Mapping[str, float]
 """Of each class, given its parent."""
 
 # A wrong "nonbug" costs more than a wrong "bug": it buries the report.
-_DEFAULT_PRECISION = dict.fromkeys(CLASSES, 0.80) | {"bug": 0.90, NONBUG: 0.94}
+_FORMAT_2_PRECISION = dict.fromkeys(CLASSES, 0.80) | {"bug": 0.90, NONBUG: 0.94}
+# Seven bugs in ten are Bohrbugs, so .80 would say little.
+_DEFAULT_PRECISION = _FORMAT_2_PRECISION | {"bug/bohr": 0.86}
 # Requests have no trigger, so nearly all of them would pass for Bohrbugs.
-_LEAST_CHANCE_OF_A_BUG = {"bug/bohr": 0.65, "bug/mandel": 0.4}
+_LEAST_CHANCE_OF_A_BUG = {"bug/bohr": 0.72, "bug/mandel": 0.55}
 _TO_CONTRADICT_THE_REPORTER = 0.97
 _CHILDREN = {stage.parent: stage.classes for stage in MODEL_STAGES}
 _CHORE = f"{NONBUG}/chore"
@@ -38,14 +40,16 @@ class CurvePoint(NamedTuple):
 
 
 def thresholds_for(
-    curves: Mapping[str, Sequence[CurvePoint]], precision: float | None
+    curves: Mapping[str, Sequence[CurvePoint]],
+    precision: float | None,
+    defaults: Mapping[str, float] = _DEFAULT_PRECISION,
 ) -> dict[str, float]:
     """The lowest threshold that assures the target. A class that has none is left out."""
     if precision is not None and not 0.5 <= precision < 1:
         raise InputError(f"The target precision must be from 0.5 to below 1, not {precision:g}.")
     thresholds = {}
     for label in CLASSES:
-        target = precision or _DEFAULT_PRECISION[label]
+        target = precision or defaults[label]
         if enough := [p.threshold for p in curves.get(label, ()) if p.assured >= target]:
             thresholds[label] = min(enough)
     return thresholds
@@ -68,6 +72,10 @@ def likeliest_below(parent: str | None, probabilities: Probabilities) -> Iterato
 class Rule:
     thresholds: Mapping[str, float]
 
+    @classmethod
+    def of(cls, curves: Mapping[str, Sequence[CurvePoint]], precision: float | None) -> Self:
+        return cls(thresholds_for(curves, precision))
+
     def label(self, probabilities: Probabilities, filed: FiledAs = FiledAs.UNKNOWN) -> str | None:
         if self._is_sure(NONBUG, probabilities):
             # A broken build is fairly filed as a bug, though the code has no fault.
@@ -76,13 +84,12 @@ class Rule:
             return NONBUG if is_plain or filed is not FiledAs.BUG else None
         if filed is FiledAs.REQUEST and probabilities["bug"] < _TO_CONTRADICT_THE_REPORTER:
             return None
-        label = "bug" if self._is_sure("bug", probabilities) else None
-        for kind in likeliest_below("bug", probabilities):
-            may_be_fault = label or probabilities["bug"] >= _LEAST_CHANCE_OF_A_BUG[kind]
-            if not (may_be_fault and self._is_sure(kind, probabilities)):
-                break
-            label = kind
-        return label
+        kinds = list(likeliest_below("bug", probabilities))
+        is_bug = self._is_sure("bug", probabilities)
+        if not is_bug and probabilities["bug"] < _LEAST_CHANCE_OF_A_BUG[kinds[0]]:
+            return None
+        sure = (kind for kind in reversed(kinds) if self._is_sure(kind, probabilities))
+        return next(sure, "bug" if is_bug else None)
 
     def nonbug_kind(self, probabilities: Probabilities) -> NonbugKind | None:
         sure = (each for each in NONBUG_STAGE.classes if self._is_sure(each, probabilities))
@@ -97,11 +104,17 @@ class Rule:
 class WholePathRule(Rule):
     """For format 2 bundles, whose curves were measured on the probability of the whole path."""
 
-    precision: float | None = None
+    @classmethod
+    def of(cls, curves: Mapping[str, Sequence[CurvePoint]], precision: float | None) -> Self:
+        thresholds = thresholds_for(curves, precision, _FORMAT_2_PRECISION)
+        for kind in thresholds.keys() - _CHILDREN[None]:
+            thresholds[kind] = max(thresholds[kind], precision or _FORMAT_2_PRECISION[kind])
+        return cls(thresholds)
 
     def _is_sure(self, label: str, probabilities: Probabilities) -> bool:
-        if label not in self.thresholds:
-            return False
-        floor = 0 if label in _CHILDREN[None] else self.precision or _DEFAULT_PRECISION[label]
-        chance = math.prod(probabilities[step] for step in lineage(label))
-        return chance >= max(self.thresholds[label], floor)
+        chance = 1.0
+        for step in lineage(label):
+            chance *= probabilities.get(step, 0)
+            if chance < self.thresholds.get(step, math.inf):
+                return False
+        return True

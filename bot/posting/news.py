@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
-from bot.classify.inputs import FiledAs, filed_as
 from bot.config.projects import ProjectConfig
 from bot.config.settings import Config
 from bot.posting.class_descriptions import NONBUG_WORDINGS, WORDINGS, Wording
 from bot.posting.sensitive import quotable
+from bot.report import FiledAs, filed_as
 from bot.taxonomy import NONBUG
 from bot.ticket import Ticket
 from bot.verdict import Culprit, Duplicate, FieldGuess, Missing, Person, Suspect, Verdict

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from bot.classify.inputs import FiledAs
 from bot.comment import Comment
 from bot.config.projects import ProjectConfig
 from bot.config.settings import Config
 from bot.flags.terms import find_terms
 from bot.posting.news import News, find_news, is_confirmed, new_fields, type_as_filed
 from bot.posting.render import render_comment
+from bot.report import FiledAs
 from bot.taxonomy import NONBUG
 from bot.ticket import Ticket
 from bot.verdict import FieldGuess, Verdict

@@ -73,9 +73,9 @@ _HOW_OFTEN = re.compile(
 
 def without_unchosen(text: str) -> str:
     """Without unticked boxes, and without the answers that a form offers to choose from."""
-    if any(mark in text for mark in _BOX_MARKS):
+    if any(map(text.__contains__, _BOX_MARKS)):
         text = _UNTICKED.sub("", text)
-    if any(hint in text for hint in _CHOOSE_HINTS):
+    if any(map(text.__contains__, _CHOOSE_HINTS)):
         text = _CHOOSE.sub("", text)
     if any(hint in text for hint in ("lways", "very time", "onsistently", "100%")):
         text = _HOW_OFTEN.sub("", text)

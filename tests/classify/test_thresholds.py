@@ -1,7 +1,7 @@
 import pytest
 
-from bot.classify.inputs import FiledAs
 from bot.classify.thresholds import CurvePoint, Rule, WholePathRule, thresholds_for
+from bot.report import FiledAs
 from bot.taxonomy import CLASSES
 
 CURVE = [CurvePoint(0.6, 90, 0.86, 0.81), CurvePoint(0.9, 40, 0.98, 0.93)]
@@ -37,12 +37,15 @@ def test_the_cascade_stops_where_the_kind_is_too_unlikely():
     assert labels == ["bug/mandel/arb/mem", "bug/mandel", None]
 
 
-def test_a_silent_class_hides_those_below_it():
-    assert Rule({"bug": 0.5, "bug/mandel/arb": 0.5, "bug/mandel/arb/mem": 0.5}).label(LEAK) == "bug"
+def test_each_kind_is_decided_by_its_own_threshold():
+    assert (
+        Rule({"bug": 0.5, "bug/mandel": 0.95, "bug/mandel/arb": 0.5}).label(LEAK)
+        == "bug/mandel/arb"
+    )
 
 
 def test_a_sure_kind_does_not_wait_for_bug_unless_the_report_is_likely_a_request():
-    assert RULE.label(chances(0.55)) == "bug/mandel/arb/mem"
+    assert RULE.label(chances(0.6)) == "bug/mandel/arb/mem"
     assert RULE.label(chances(0.31)) is None
     assert RULE.label(chances(0.2)) == "nonbug"
 
@@ -73,5 +76,5 @@ def test_a_nonbug_is_worded_only_when_its_kind_is_sure():
 
 
 def test_a_format_2_threshold_still_holds_for_the_whole_path():
-    rule = WholePathRule(dict.fromkeys(CLASSES, 0.6))
-    assert [rule.label(chances(bug)) for bug in (0.9, 0.7, 0.55)] == ["bug/mandel", "bug", None]
+    rule = WholePathRule(dict.fromkeys(CLASSES, 0.75))
+    assert [rule.label(chances(bug)) for bug in (0.9, 0.8, 0.55)] == ["bug/mandel", "bug", None]

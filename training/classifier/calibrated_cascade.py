@@ -12,7 +12,7 @@ from bot.classify.thresholds import CurvePoint
 from bot.classify.vocabulary import Vocabulary
 from bot.display import progress
 from bot.errors import InputError
-from bot.taxonomy import CLASSES, STAGES
+from bot.taxonomy import CLASSES, NONBUG_STAGE, STAGES
 from training.classifier.calibration import calibrate
 from training.classifier.curves import precision_curves
 from training.classifier.datasets import sets_thresholds
@@ -57,9 +57,12 @@ def finish(learn: Learner, samples: Sequence[Sample]) -> Finished:
 
 
 def _calibration_targets(examples: Sequence[Example]) -> Matrix:
-    """People's labels alone: the others were sampled by keyword or by doubt."""
-    by_people = [example.origin is Origin.HUMAN for example in examples]
-    targets = targets_of(examples) * np.array(by_people, dtype=np.float32)[:, None]
+    """People's labels, and hindsight's below `mandel`. Others were drawn by keyword or doubt."""
+    targets = targets_of(examples)
+    origins = np.array([example.origin for example in examples])
+    targets[(origins != Origin.HUMAN) & (origins != Origin.HINDSIGHT)] = 0
+    for stage in (*STAGES[:2], NONBUG_STAGE):
+        targets[origins == Origin.HINDSIGHT, COLUMNS[stage]] = 0
     kinds = targets[:, COLUMNS[STAGES[0]]]
     kinds *= np.array([_BUG_SHARE, 1 - _BUG_SHARE]) * kinds.sum() / kinds.sum(0).clip(1)
     return targets

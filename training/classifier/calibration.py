@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from torch import Tensor, nn
 
-from bot.classify.inputs import FiledAs
+from bot.report import FiledAs
 from bot.taxonomy import CLASSES, MODEL_STAGES
 from training.classifier.targets import COLUMNS, Matrix, cascade_loss, log_probabilities
 

@@ -109,7 +109,7 @@ def path_precision(
     of classes than the reports have.
     """
     first, *below = lineage(label)
-    precision, counts = 1.0, []
+    precision, counts, wrong_above = 1.0, [], 0
     for step in below or [first]:
         stage = _STAGE_OF[step]
         answers = ((example.answer(stage), example.weight) for example in given_to)
@@ -117,7 +117,8 @@ def path_precision(
         weighed = [(name, weight * (weights or {}).get(name, 1)) for name, weight in judged]
         right = sum(weight for name, weight in weighed if name == step)
         precision *= ratio(right, sum(weight for _, weight in weighed))
-        counts.append(len(judged))
+        counts.append(len(judged) + wrong_above)
+        wrong_above += sum(name != step for name, _ in judged)
     return PathPrecision(precision, min(counts))
 
 

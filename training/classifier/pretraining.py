@@ -26,6 +26,8 @@ _EPOCHS = 5
 _RATE = 2.5e-3
 _VECTOR_RATE = 8.0
 _WARM_UP_STEPS = 30
+_REHEARSED = 25_000
+_HINDSIGHT_PACE = 0.3
 _WORD_DROPOUT = 0.12
 _DESCRIPTION_DROPOUT = 0.1  # so that having no description is no cue
 _QUESTION_WEIGHT = 3  # they are few, and the nonbugs that read most like bugs
@@ -65,6 +67,14 @@ def distil(
     lessons = Lessons([corpus[report] for report in judged.values()], soft) + Lessons.of(rest)
     _teach(network, lessons, _EPOCHS, 1)
     return lessons
+
+
+def add_hindsight(network: SharedNetwork, samples: Sequence[Sample], earlier: Lessons) -> None:
+    """A short, gentle pass, among enough of the earlier lessons that they are not forgotten."""
+    count = min(_REHEARSED, len(earlier.reports))
+    rows = np.random.default_rng(0).choice(len(earlier.reports), count, replace=False)
+    rehearsed = Lessons([earlier.reports[at] for at in rows], earlier.targets[rows])
+    _teach(network, rehearsed + Lessons.of(samples), 1, _HINDSIGHT_PACE)
 
 
 def _teach(network: SharedNetwork, lessons: Lessons, epochs: int, top_pace: float) -> None:

@@ -12,9 +12,10 @@ from bot.text.backend import TextBackend
 from training.classifier.calibrated_cascade import finish
 from training.classifier.datasets import TRAIN, BaseData, is_development
 from training.classifier.distillation import Opinions, to_distil
+from training.classifier.examples import Origin
 from training.classifier.network import SharedNetwork
 from training.classifier.paper import train_paper
-from training.classifier.pretraining import distil
+from training.classifier.pretraining import add_hindsight, distil
 from training.classifier.refitting import Refitter
 from training.classifier.samples import samples_of
 from training.classifier.vectors import train_vectors
@@ -40,7 +41,12 @@ def build_shared(data: BaseData, backend: TextBackend, opinions: Opinions) -> Bu
     }
     examples = [example for example in data.others if not is_development(example)] + data.tagged
     network = SharedNetwork(torch.from_numpy(vectors.table))
-    distil(network, corpus, opinions, samples_of(examples, vectors.vocabulary, backend))
+    lessons = distil(network, corpus, opinions, samples_of(examples, vectors.vocabulary, backend))
+    if hindsight := data.part(TRAIN):
+        written = [example for example in examples if example.origin is Origin.WRITTEN]
+        add_hindsight(
+            network, samples_of(hindsight + written, vectors.vocabulary, backend), lessons
+        )
     counts = {**_counts(data), "teacher_labels": sum(each.id in opinions for each in corpus)}
     return Refitter(network, vectors.vocabulary, counts, data, backend).bundle()
 

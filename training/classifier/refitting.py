@@ -19,12 +19,14 @@ from training.classifier.targets import targets_of
 
 # Model labels are many, and follow the text more closely than people who saw the fix.
 _WEIGHTS = {
-    Origin.HUMAN: 1,
-    Origin.HINDSIGHT: 0.3,
-    Origin.MAPPED: 0.3,
+    Origin.HUMAN: 0.6,
     Origin.WRITTEN: 0.3,
-    Origin.MODEL: 0.07,
+    Origin.MAPPED: 0.2,
+    Origin.HINDSIGHT: 0.1,
+    Origin.MODEL: 0.1,
 }
+# Trackers' own tags call many a failure a question, which does not carry over to other projects.
+_SOURCE_WEIGHTS = {"nlbse2024": 0.25, THRESHOLDS: 0}
 
 
 class Refitter:
@@ -43,7 +45,7 @@ class Refitter:
         examples = [*data.human, *others, *data.part(TRAIN), *data.part(THRESHOLDS)]
         self._samples = samples_of(examples, vocabulary, backend)
         weights = np.array(
-            [[_WEIGHTS[each.origin] * (each.source != THRESHOLDS)] for each in examples],
+            [[_SOURCE_WEIGHTS.get(each.source, _WEIGHTS[each.origin])] for each in examples],
             dtype=np.float32,
         )
         self._adapter = Adapter(network, self._samples, targets_of(examples) * weights)

@@ -2,7 +2,6 @@
 
 import csv
 import json
-import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field, fields
 from functools import partial
@@ -13,7 +12,6 @@ import click
 
 from bot.display import one_line
 from bot.report import Report
-from bot.taxonomy import lineage
 from bot.verdict import (
     Classification,
     ComponentGuess,
@@ -91,6 +89,8 @@ def _as_json(result: Result) -> dict[str, Any]:
         row["label"] = found.label
         row["probabilities"] = {path: round(p, 6) for path, p in found.probabilities.items()}
         row["evidence"] = found.evidence
+        if found.nonbug_kind:
+            row["nonbug_kind"] = found.nonbug_kind
         if found.unread:
             row["unread"] = found.unread
     if result.files is not None:
@@ -136,7 +136,7 @@ def _as_cells(result: Result) -> list[str]:
         result.id or "",
         result.summary,
         (found and found.label) or "",
-        f"{_path_probability(found):.3f}" if found and found.label else "",
+        f"{_chance(found):.3f}" if found and found.label else "",
         (found.unread or " | ".join(found.evidence)) if found else "",
         " | ".join(file.path for file in result.files or ()),
         " | ".join(duplicate.key for duplicate in result.duplicates if duplicate.is_likely),
@@ -156,8 +156,9 @@ def _flag_cell(flag: Flag) -> str:
 def _as_lines(result: Result) -> list[str]:
     columns = [f"{result.id or '-':<12}"]
     if found := result.classification:
-        chance = f"{_path_probability(found):.0%}" if found.label else ""
-        columns.append(f"{found.label or 'unsure':<18} {chance:>4}")
+        chance = f"{_chance(found):.0%}" if found.label else ""
+        name = f"{found.label} ({found.nonbug_kind})" if found.nonbug_kind else found.label
+        columns.append(f"{name or 'unsure':<18} {chance:>4}")
     columns.append(f"error: {result.error}" if result.error else _shortened(result.summary))
     lines = ["  ".join(columns)]
     if found and found.unread:
@@ -193,8 +194,10 @@ def _suggestion_lines(result: Result) -> Iterator[str]:
         yield f"    ask: {person.name} ({person.reason})"
 
 
-def _path_probability(found: Classification) -> float:
-    return math.prod(found.probabilities[path] for path in lineage(found.label or ""))
+def _chance(found: Classification) -> float:
+    from bot.classify.thresholds import sureness  # loaded by now, and slow to load
+
+    return sureness(found.label or "", found.probabilities)
 
 
 def _shortened(summary: str) -> str:

@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 import torch
 
-from bot.classify.inputs import FiledAs
 from bot.classify.thresholds import thresholds_for
-from bot.report import Report
+from bot.report import FiledAs, Report
 from bot.taxonomy import CLASSES, lineage
 from training.classifier.calibration import calibrate
 from training.classifier.curves import precision_curves
@@ -39,12 +38,19 @@ def test_a_class_that_was_right_only_three_times_stays_silent():
     assert MEMORY not in thresholds(predicted(MEMORY, 0.99, examples(3, MEMORY)))
 
 
-def test_model_labels_count_only_where_peoples_bear_them_out():
+@pytest.mark.parametrize("origin", [Origin.HUMAN, Origin.HINDSIGHT])
+def test_model_labels_count_unless_those_who_saw_the_fix_refute_them(origin):
     agreeing = predicted(MEMORY, 0.95, examples(200, MEMORY, origin=Origin.MODEL))
-    people = predicted(MEMORY, 0.95, examples(5, MEMORY) + examples(5, "bug/mandel/arb/sto"))
-    assert MEMORY in thresholds(agreeing + people[:5])
-    assert MEMORY not in thresholds(agreeing)
-    assert MEMORY not in thresholds(agreeing + people)
+    right, wrong = (
+        predicted(MEMORY, 0.95, examples(5, label, origin=origin)) for label in (MEMORY, "bug/bohr")
+    )
+    assert MEMORY in thresholds(agreeing + right)
+    assert MEMORY not in thresholds(agreeing + right + wrong)
+
+
+def test_a_ticket_that_was_seldom_drawn_stands_for_more():
+    drawn = examples(9, MEMORY) + examples(1, "bug/bohr", weight=9)
+    assert path_precision(MEMORY, drawn).precision == pytest.approx(0.5)
 
 
 def test_a_set_of_nearly_all_bugs_does_not_flatter_the_bug_label():

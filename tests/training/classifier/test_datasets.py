@@ -1,9 +1,12 @@
+import csv
+
 import pytest
 
 from bot.errors import InputError
 from bot.report import Report
 from bot.taxonomy import STAGES
 from tests.training.classifier.tiny_data import write, write_data
+from training.classifier import datasets
 from training.classifier.datasets import is_development, is_held_out, load_base_data
 from training.classifier.examples import Example, Origin
 
@@ -53,6 +56,23 @@ def test_the_held_out_fifth_and_the_development_split_are_apart(folder):
 def test_a_report_filed_twice_falls_into_one_fifth():
     spellings = ["Crash on save", "crash on save.", "[Crash] on  SAVE"]
     assert len({Example(Report(summary), "bug").fifth for summary in spellings}) == 1
+
+
+def test_no_project_is_in_two_parts_of_the_hindsight_labels():
+    with (datasets.OWN_LABELS / "hindsight.csv").open() as file:
+        parts = {(row["project"], row["part"]) for row in csv.DictReader(file)}
+    assert len(parts) == len(dict(parts)) > 30
+
+
+def test_hindsight_tickets_that_must_stay_unseen_leave_the_corpus(folder, monkeypatch):
+    monkeypatch.setattr(datasets, "OWN_LABELS", folder)
+    parts = {"kernel-0": "train", "kernel-2": "thresholds", "kernel-4": "test"}
+    rows = "".join(f"{key},{key},{part},2.5,nonbug/chore,0\n" for key, part in parts.items())
+    (folder / "hindsight.csv").write_text(f"id,project,part,weight,label,unsure\n{rows}")
+    data = load_base_data(folder)
+    ids = {report.id for report in data.corpus} | {example.report.id for example in data.others}
+    assert ids & set(parts) == {"kernel-0"}
+    assert [(each.report.id, each.weight) for each in data.part("test")] == [("kernel-4", 2.5)]
 
 
 def test_a_folder_without_labels_is_refused(tmp_path):

@@ -12,9 +12,10 @@ from bot.classify.vocabulary import FIRST_WORD
 from bot.cli.main import main
 from bot.errors import InputError, MandelbotError
 from bot.report import Report
+from bot.taxonomy import LABELS, lineage
 from bot.text.backend import load_backend
 from tests.text.tiny_stanza import stanza_models  # noqa: F401 (fixture)
-from tests.training.classifier.tiny_data import PHRASES, write_data
+from tests.training.classifier.tiny_data import PHRASES, rows, write_data
 from training.classifier import datasets, export, paper
 from training.classifier.backends import validate_backend
 from training.classifier.refitting import Refitter
@@ -103,7 +104,8 @@ def test_a_left_out_projects_labels_have_no_effect(data, built):
 
 
 def test_a_graph_that_differs_from_its_network_is_refused(built, monkeypatch):
-    from bot.classify.inputs import Encoded, FiledAs
+    from bot.classify.inputs import Encoded
+    from bot.report import FiledAs
 
     cascade = export.Cascade(*export.restore(Bundle.load(built / "bundle")))
     monkeypatch.setattr(export.Table, "half", lambda table: table.rows.data.zero_())
@@ -127,6 +129,24 @@ def test_a_backend_that_disagrees_is_not_listed(built):
 
     bundle = validate_backend(Bundle.load(built / "bundle"), Mute(), UNSEEN)
     assert bundle.manifest.backends == ["builtin"]
+
+
+def test_a_teachers_table_and_hindsight_labels_are_learned(tmp_path, monkeypatch):
+    data = write_data(tmp_path / "data")
+    (data / "teacher").mkdir()
+    table = [["id", *LABELS]] + [
+        [row["id"], *(str(int(each in lineage(row["label"]))) for each in LABELS)]
+        for row in rows("kernel")
+    ]
+    (data / "teacher" / "table.csv").write_text("\n".join(map(",".join, table)))
+    (data / "hindsight.csv").write_text(
+        "id,project,part,weight,label,unsure\nkernel-1,kernel,train,1,nonbug/request,0\n"
+    )
+    monkeypatch.setattr(datasets, "OWN_LABELS", data)
+    assert train(data, tmp_path / "bundle", "--teacher", tmp_path / "absent").exit_code == 0
+    counts = Bundle.load(tmp_path / "bundle").manifest.data
+    assert (counts["teacher_labels"], counts["hindsight_labels"]) == (231, 1)
+    assert labels(tmp_path / "bundle") == list(PHRASES)
 
 
 def test_a_file_that_is_not_a_teachers_labels_is_refused(data, tmp_path):
