@@ -5,12 +5,14 @@ import re
 import subprocess
 import time
 from collections import defaultdict
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Table, insert, text, update
 
 from bot.config.loading import load_config
+from bot.decisions import Confirmation, Rating
 from bot.report import Report
 from bot.store import tables
 from bot.store.database import Database
@@ -22,7 +24,7 @@ from bot.store.users import accounts
 from bot.store.work import polls, ticket_copies, verdicts
 from bot.taxonomy import LABELS
 from bot.ticket import Ticket
-from bot.verdict import Classification, Suspect, Verdict
+from bot.verdict import Classification, Flag, FlagKind, Suspect, Verdict
 from bot.writes import Observation
 from workers.demo import lay_out
 
@@ -42,6 +44,7 @@ _CLASSES: dict[str | None, int] = {
     "bug/mandel/arb/mem": 3,
     "bug/mandel/arb/log": 2,
 }
+_FLAGS: dict[FlagKind, float] = {"vulnerability": 0.005, "regression": 0.06, "incomplete": 0.08}
 _YEAR = 364 * ticket_copies.DAY_SECONDS
 _BATCH = 2000
 
@@ -113,7 +116,9 @@ class _Inventor:
         [label] = pick.choices(list(_CLASSES), list(_CLASSES.values()))
         files, key, summary = pick.choice(self._files), f"{project}-{number}", self._prose(10)
         probabilities = dict.fromkeys(LABELS, 0.5)
-        verdict = Verdict(Classification(label, probabilities, tuple(summary.split()[1:3])), files)
+        classification = Classification(label, probabilities, tuple(summary.split()[1:3]))
+        flags = tuple(Flag(kind) for kind, share in _FLAGS.items() if pick.random() < share)
+        verdict = Verdict(classification, files, flags=flags)
         entry = TicketRow(key=key, summary=summary, filed_at=at)
         ticket = Ticket(key, Report(summary, id=key), project, is_restricted=False)
         state = "review" if number > self._count - 1500 else "sent"
@@ -138,7 +143,7 @@ class _Inventor:
         self._add_sequel(rows, number, label, at)
 
     def _add_sequel(self, rows: _Rows, number: int, label: str | None, at: float) -> None:
-        """People review half of the tickets, and a third get a fix."""
+        """People review half of the tickets, and rate a fifth of those. A third get a fix."""
         pick = self._random
         if label and pick.random() < 1 / 2:
             said = {"label": label, "applies": pick.random() > 0.15, "source": "review"}
@@ -147,6 +152,11 @@ class _Inventor:
             )
             done = {"actor": "a", "action": "approved", "detail": "", "done_at": at}
             rows[tables.ActionRow.__table__].append(done | {"ticket": number})
+            rows[tables.DecisionRow.__table__] += [
+                {"ticket": number, "author": "a", "made_at": at, "edition": 0, "flags": ""}
+                | {"kind": choice.kind, "choice": asdict(choice)}
+                for choice in (Confirmation(label), *[Rating(is_useful=True)] * (number % 5 == 0))
+            ]
         if pick.random() < 1 / 3:
             rank = pick.choice((1, 1, 1, 2, 4, 8, None, None))
             fix = fixes.Fix(number, "0" * 40, at, rank)
