@@ -157,10 +157,12 @@ class Flag:
     """What an incomplete report lacks."""
     sign: str = ""
     """The reporter's words that raised it."""
+    is_doubtful: bool = False
+    """A vulnerability that is worth holding writes for, but is more likely none."""
 
     @property
     def is_urgent(self) -> bool:
-        return self.kind in ("vulnerability", "data-loss")
+        return self.kind in ("vulnerability", "data-loss") and not self.is_doubtful
 
     @property
     def title(self) -> str:

@@ -1,9 +1,7 @@
 """The flags beside their terms alone, on written reports and on projects kept out of training."""
 
-import csv
-import random
 import time
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 import click
@@ -11,95 +9,94 @@ import click
 from benchmarks.harness import Scorecard, benchmark
 from bot.classify import Classifier
 from bot.flags import find_flags
-from bot.flags.model import KINDS
+from bot.flags.model import KINDS, LIKELY, OUTPUTS
 from bot.flags.terms import find_terms
 from bot.report import Report
-from training.flags.examples import TEST_PROJECTS, read_tickets, read_written
+from training.flags.examples import (
+    TEST_PROJECTS,
+    Example,
+    ordinary,
+    read_sample,
+    read_tickets,
+    read_written,
+)
 
 _HERE = Path(__file__).parent
-_PER_PROJECT = 800
-_DOCUMENTED_HELD = 0.79
-_DOCUMENTED_ORDINARY = 0.026
-_DOCUMENTED_F1 = {"vulnerability": 0.31, "data-loss": 0.55, "regression": 0.36, "incomplete": 0.24}
+_DOCUMENTED_HELD = 0.96
+_DOCUMENTED_ORDINARY = 0.018
+_DOCUMENTED_F1 = {LIKELY: 0.42, "data-loss": 0.52, "regression": 0.54, "incomplete": 0.33}
 _NOISE = 0.03
 
 Judge = Callable[[Report], Collection[str]]
 
 
-def tickets_of(data: Path, projects: Collection[str]) -> list[Report]:
-    by_project = read_tickets(data)
-    pools = (by_project[project] for project in sorted(projects))
-    return [r for pool in pools for r in random.Random(0).sample(pool, len(pool))[:_PER_PROJECT]]
-
-
 def by_terms(report: Report) -> set[str]:
     """With no terms for it, a report is incomplete when it has next to no description."""
-    bare = {"incomplete"} if len(report.description.split()) < 5 else set()
-    return {*find_terms(f"{report.summary}\n{report.description}"), *bare}
+    raised: set[str] = set(find_terms(f"{report.summary}\n{report.description}"))
+    if "vulnerability" in raised:
+        raised.add(LIKELY)
+    if len(report.description.split()) < 5:
+        raised.add("incomplete")
+    return raised
 
 
 def by_flags(classifier: Classifier) -> Judge:
     def judge(report: Report) -> set[str]:
         flags = find_flags(report)
-        if not all(flag.is_urgent for flag in flags):  # only the others depend on the class
+        if any(flag.kind == "incomplete" for flag in flags):  # no other depends on the class
             flags = find_flags(report, label=classifier.classify([report], explain=False)[0].label)
-        return {flag.kind for flag in flags}
+        likely = (LIKELY for flag in flags if flag.kind == "vulnerability" and flag.is_urgent)
+        return {*(flag.kind for flag in flags), *likely}
 
     return judge
 
 
-def _right_and_caught(
-    rows: Sequence[Mapping[str, str]], kind: str, raised: Mapping[str, Collection[str]]
-) -> tuple[float, float]:
-    """Flags are rare, so the sample is stratified, and each row stands for `weight` tickets."""
-    flagged = {row["id"]: float(row["weight"]) for row in rows if kind in raised[row["id"]]}
-    true = {row["id"]: float(row["weight"]) for row in rows if row["label"] == "yes"}
-    both = sum(weight for key, weight in flagged.items() if key in true)
-    return both / max(sum(flagged.values()), 1), both / max(sum(true.values()), 1)
+def _f1_by_flag(name: str, judge: Judge, examples: Sequence[Example]) -> dict[str, float]:
+    judged = [(each, judge(each.report)) for each in examples]
+    f1 = {}
+    for output, kind in zip(OUTPUTS, (*KINDS, "vulnerability"), strict=True):
+        flagged = [each for each, raised in judged if output in raised]
+        true = [each for each in examples if each.labels.get(kind)]
+        both = sum(each.weight for each in flagged if each.labels.get(kind))
+        right, caught = (both / (sum(e.weight for e in part) or 1) for part in (flagged, true))
+        f1[output] = 2 * right * caught / (right + caught or 1)
+        click.echo(
+            f"{name}, {output}: {right:.0%} right of {len(flagged)}, "
+            f"{caught:.0%} caught of {len(true)}, F1 {f1[output]:.2f}"
+        )
+    return f1
+
+
+def _held(name: str, judge: Judge, reports: Sequence[Report], what: str) -> float:
+    held = sum("vulnerability" in judge(report) for report in reports)
+    click.echo(f"{name} hold {held} of {len(reports):,} {what} ({held / len(reports):.1%})")
+    return held / len(reports)
 
 
 @benchmark(needs=("data",))
 def main(data: Path) -> None:
     """The flags' precision and recall, and the share of vulnerability reports that are held."""
-    card = Scorecard()
-    tickets = tickets_of(data, TEST_PROJECTS)
-    written = read_written(_HERE / "written.jsonl")
-    with (_HERE / "sample.csv").open(encoding="utf-8") as table:
-        sample = list(csv.DictReader(table))
-    known = {r["id"] for r in sample if r["flag"] == "vulnerability" and r["label"] == "yes"}
-    ordinary = [report for report in tickets if report.id not in known]
+    tickets = read_tickets(data)
+    sample = read_sample(_HERE / "sample.csv", tickets)
+    usual = ordinary(tickets, TEST_PROJECTS, sample)
+    flaws = [each.report for each in read_written(_HERE / "written.jsonl")]
 
     held, held_wrongly, f1 = {}, {}, {}
     for name, judge in {"terms": by_terms, "flags": by_flags(Classifier())}.items():
-        raised = {report.id: judge(report) for report in tickets}
-        for kind in KINDS:
-            rows = [row for row in sample if row["flag"] == kind]
-            right, caught = _right_and_caught(rows, kind, raised)
-            f1[name, kind] = 2 * right * caught / (right + caught or 1)
-            click.echo(f"{name}, {kind}: {right:.0%} right, {caught:.0%} caught, of {len(rows)}")
-        holds, alike = (
-            [
-                "vulnerability" in judge(e.report)
-                for e in written
-                if e.labels["vulnerability"] == is_
-            ]
-            for is_ in (True, False)
-        )
-        held[name] = sum(holds) / len(holds)
-        held_wrongly[name] = sum("vulnerability" in raised[r.id] for r in ordinary) / len(ordinary)
-        click.echo(
-            f"{name} hold {sum(holds)} of {len(holds)} written vulnerabilities, {sum(alike)} of "
-            f"{len(alike)} harmless look-alikes, and {held_wrongly[name]:.1%} of "
-            f"{len(ordinary):,} ordinary tickets"
-        )
+        f1[name] = _f1_by_flag(f"{name} on tickets", judge, sample)
+        held[name] = _held(name, judge, flaws, "written vulnerabilities")
+        urgent = sum(LIKELY in judge(report) for report in flaws)
+        click.echo(f"{name} call {urgent} of them likely")
+        held_wrongly[name] = _held(name, judge, usual, "ordinary tickets")
 
-    timed, start = tickets[::10], time.process_time()
+    timed, start = usual[::10], time.process_time()
     for report in timed:
         find_flags(report)
     click.echo(f"{(time.process_time() - start) / len(timed) * 1000:.2f} ms of CPU a report")
 
-    for kind in KINDS:
-        card.at_least(f"F1 of {kind}", f1["flags", kind], _DOCUMENTED_F1[kind] - _NOISE)
+    card = Scorecard()
+    for output, documented in _DOCUMENTED_F1.items():
+        card.at_least(f"F1 of {output}", f1["flags"][output], documented - _NOISE)
     card.at_most("ordinary tickets held", held_wrongly["flags"], _DOCUMENTED_ORDINARY + _NOISE / 6)
     card.at_least(
         "vulnerabilities held", held["flags"], max(held["terms"], _DOCUMENTED_HELD - _NOISE)

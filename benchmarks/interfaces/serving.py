@@ -17,7 +17,7 @@ from benchmarks.locate.command import MANDELBOT
 from benchmarks.review import invented_tickets
 from benchmarks.service import chaos
 from bot.exports import Row
-from bot.posting.sensitive import vulnerability_sign
+from bot.flags import find_flags
 from tests.servers import free_port, wait_until
 from tests.standins import start
 
@@ -88,8 +88,8 @@ def _in_folder(bench: Bench, size: int) -> Cost:
 
 def _postable(rows: Sequence[Row]) -> list[Row]:
     """Without those that would wait for a person's approval."""
-    texts = (f"{row.ticket.report.summary}\n{row.ticket.report.description}" for row in rows)
-    return [row for row, text in zip(rows, texts, strict=True) if not vulnerability_sign(text)]
+    flagged = ((row, find_flags(row.ticket.report)) for row in rows)
+    return [row for row, flags in flagged if all(f.kind != "vulnerability" for f in flags)]
 
 
 def _check_all_written(written: int, filed: int) -> None:

@@ -1,19 +1,16 @@
 """Report -> its flags."""
 
 import re
-from dataclasses import replace
 
-from bot.flags.model import KINDS, FlagModel, shipped_model
+from bot.flags.model import LIKELY, FlagModel, shipped_model, without_form
 from bot.flags.terms import find_terms
 from bot.report import Report
 from bot.taxonomy import NONBUG
-from bot.text.templates import without_unchosen
 from bot.verdict import Flag, Missing
 
 LONGEST_INCOMPLETE = 400
 """A description with more characters gives a maintainer something to start from."""
 
-_FORM_NOTE = re.compile(r"<!--[^<]{0,2000}?-->")
 _STEPS = re.compile(r"(?m)^\W*2[.)]\s*\w|^# \w.*\n# \w|\{code|```|\btest ?case\b|\bjsfiddle\b")
 _VERSION = re.compile(r"\d\.[\dx]|\bv\d|\b(?:version|build|release|commit)\W{1,3}\w*\d")
 _FAILURE = re.compile(
@@ -31,15 +28,19 @@ def find_flags(
     model: FlagModel | None = None,
 ) -> tuple[Flag, ...]:
     """The most urgent first. `version` is the one in the ticket's own field, if any."""
-    # A form's own words, such as "[ ] Security issue", say nothing of this report.
-    report = replace(report, description=without_unchosen(_FORM_NOTE.sub("", report.description)))
+    report = without_form(report)
     terms = find_terms(f"{report.summary}\n{report.description}")
-    margins = (model or shipped_model()).margins(report)
-    if label == NONBUG:  # a request to upgrade reads much like a regression, and needs no steps
-        del margins["regression"], margins["incomplete"]
-    raised = [kind for kind in KINDS if kind in terms or margins.get(kind, 0) > 0]
-    flags = [Flag(kind, sign=terms.get(kind, "")) for kind in raised if kind != "incomplete"]
-    if "incomplete" in raised and (missing := what_is_missing(report, version)):
+    margins = (model or shipped_model()).margins(report, terms)
+    flags = []
+    if "vulnerability" in terms or max(margins["vulnerability"], margins[LIKELY]) > 0:
+        sign = terms.get("vulnerability", "")
+        flags.append(Flag("vulnerability", sign=sign, is_doubtful=margins[LIKELY] <= 0))
+    if margins["data-loss"] > 0:
+        flags.append(Flag("data-loss", sign=terms.get("data-loss", "")))
+    if margins["regression"] > 0:
+        flags.append(Flag("regression", sign=terms.get("regression", "")))
+    needs_details = margins["incomplete"] > 0 and label != NONBUG
+    if needs_details and (missing := what_is_missing(report, version)):
         flags.append(Flag("incomplete", missing))
     return tuple(flags)
 

@@ -1,11 +1,12 @@
-"""The words that raise a flag by themselves, whatever the network makes of the report."""
+"""The words that name a flag. Those of a vulnerability raise it whatever the network says."""
 
 import re
 
 from bot.verdict import FlagKind
 
 _VULNERABILITY = (
-    r"cve-\d{4}|cwe-\d|ghsa-\w{4}-|(?<!\b0 )vuln[eé]rab|attacker|malicious|zero[- ]day|0-?day\b"
+    r"cve-\d{4}|cwe-\d|ghsa-\w{4}-|attacker|malicious|zero[- ]day|0-?day\b"
+    r"|(?<!\b0 )(?<!\bnot a )vuln[eé]rab"
     r"|exploita|(?:an|the|this|working|public|remote|local|root) exploit|(?:be|being) exploited"
     r"|security (?:hole|flaw|bug|issue|risk|problem|advisory)"
     r"|(?:xss|csrf|ssrf|ssti|xxe|rce|sqli|uaf|idor|redos)\b"
@@ -35,12 +36,14 @@ _TERMS: dict[FlagKind, re.Pattern[str]] = {
     "data-loss": re.compile(rf"\b{_DATA_LOSS}\b"),
     "regression": re.compile(rf"\b(?<!not )(?<!if this )(?<!whether )(?:{_REGRESSION})"),
 }
+# Bug reports often hold the output of `lscpu`, which lists the processor's known flaws.
+_PROCESSOR_FLAW = re.compile(r"(?m)^Vulnerability [\w -]{1,30}: +(?:Not aff|Mitig|Vuln|KVM|Unk).*")
 _UNSPACED_VULNERABILITY = ("漏洞", "脆弱性", "취약점")
 
 
 def find_terms(text: str) -> dict[FlagKind, str]:
     """The first term of each kind, anywhere in the text."""
-    lowered = " ".join(text.lower().split())
+    lowered = " ".join(_PROCESSOR_FLAW.sub("", text).lower().split())
     found = {kind: at[0] for kind, terms in _TERMS.items() if (at := terms.search(lowered))}
     for term in _UNSPACED_VULNERABILITY:
         if term in lowered:

@@ -1,24 +1,13 @@
-"""What in a report calls for care before the bot writes about it in public."""
+"""Which of a report's words are safe to repeat in public."""
 
 import re
 from collections.abc import Iterable
 
-from bot.flags import find_flags
 from bot.redaction import redact
-from bot.report import Report
 
 # Trackers turn addresses into links, and a long run of letters and digits may be a bare key.
 _UNQUOTABLE = re.compile(r"://|www\.|@|(?=[\w+/=-]{20})[a-zA-Z_+/=-]*\d")
 _CHARACTERS_AT_EACH_END = 100_000
-
-
-def vulnerability_sign(text: str) -> str | None:
-    """The term that makes the report read like a vulnerability, or else its first line."""
-    summary, _, description = text.partition("\n")
-    for flag in find_flags(Report(summary, description)):
-        if flag.kind == "vulnerability":
-            return flag.sign or summary[:80] or "the description"
-    return None
 
 
 def quotable(phrases: Iterable[str], text: str) -> list[str]:

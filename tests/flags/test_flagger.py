@@ -1,7 +1,10 @@
 import random
+from pathlib import Path
 
 import pytest
 
+import workers.demo
+from bot.exports import read_rows
 from bot.flags import find_flags
 from bot.flags.terms import find_terms
 from bot.report import Report
@@ -66,11 +69,40 @@ def test_the_meaning_raises_a_flag_without_any_term(kind, summary, description):
         "This is not a regression.",
         "It should be a regression test.",
         "npm found 0 vulnerabilities",
+        "Note that this is not a vulnerability.",
+        "L2 cache: 1 MiB\nVulnerability Mds:   Mitigation; Clear CPU buffers; SMT vulnerable",
         "The planner should exploit the index.",
     ],
 )
 def test_a_denied_or_harmless_term_is_none(text):
     assert find_terms(text) == {}
+
+
+@pytest.mark.parametrize(
+    "summary",
+    ["The source list leaks memory", "Memory leak in the pool", "Heap grows until OOM"],
+)
+def test_a_plain_leak_is_no_vulnerability(summary):
+    assert "vulnerability" not in kinds(summary)
+
+
+def test_no_sample_of_the_demo_is_held():
+    samples = Path(workers.demo.__file__).parent / "samples" / "reports" / "invented.jsonl"
+    flags = [find_flags(row.ticket.report) for row in read_rows(samples)]
+    assert flags
+    assert "vulnerability" not in {flag.kind for each in flags for flag in each}
+
+
+def test_a_passing_mention_is_held_but_only_a_likely_vulnerability_is_urgent():
+    (mention,) = find_flags(Report(ORDINARY[0], f"{ORDINARY[1]} The CSRF tab is fine."))
+    assert (mention.kind, mention.is_urgent) == ("vulnerability", False)
+    flaw = Report("XSS in the profile page", "An attacker can run a script as any other user.")
+    assert find_flags(flaw)[0].is_urgent
+
+
+def test_a_denied_regression_is_none():
+    denial = " This is not a regression: it happens in 3.0 too."
+    assert kinds(ORDINARY[0], ORDINARY[1] + denial) == []
 
 
 def test_a_term_is_found_in_the_middle_of_a_long_log():
@@ -105,7 +137,12 @@ def test_any_text_can_be_judged():
 
 
 @pytest.mark.parametrize(
-    "form", ["- [ ] Security issue\n- [x] Bug\n", "<!-- Never report a vulnerability here. -->\n"]
+    "form",
+    [
+        "- [ ] Security issue\n- [x] Bug\n",
+        "<!-- Never report a vulnerability here. -->\n",
+        "**Is it a regression, which worked in the previous version?**\n",
+    ],
 )
 def test_a_forms_own_words_raise_nothing(form):
     assert kinds(ORDINARY[0], form + ORDINARY[1]) == []

@@ -6,15 +6,22 @@ import click
 import torch
 
 from bot.files import replacing
-from bot.flags.model import GRAPH, KINDS, SHIPPED, WORDS
+from bot.flags.model import GRAPH, SHIPPED, WORDS
 from training.classifier.export import trace
-from training.flags.examples import read_examples
+from training.flags.blending import fit_blend, fit_outline
+from training.flags.examples import (
+    HERE,
+    THRESHOLD_PROJECTS,
+    Example,
+    ordinary,
+    read_examples,
+    read_sample,
+    read_tickets,
+)
 from training.flags.fitting import encode_all, fit, graph_inputs
 from training.flags.vectors import word_vectors
 
-_THRESHOLDS = {"vulnerability": -1.2, "data-loss": -1.4, "regression": -1.7, "incomplete": 0.0}
-"""Logits, chosen on the projects kept out of training. The first holds 2% of their tickets."""
-_AXES = {"words": {1: "length"}, "sizes": {}, "margins": {}}
+_AXES = {"words": {1: "length"}, "features": {}, "margins": {}}
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 
@@ -26,15 +33,19 @@ _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 )
 def main(data: Path, repos: Path, out: Path) -> None:
     torch.set_num_threads(1)
-    examples = read_examples(data, repos)
+    tickets = read_tickets(data)
+    examples = read_examples(tickets, repos)
+    sample = read_sample(HERE / "sample.csv", tickets)
+    usual = [Example(r, {}, "unlabelled") for r in ordinary(tickets, THRESHOLD_PROJECTS, sample)]
     words, vectors = word_vectors(examples)
     rows = {word: row for row, word in enumerate(words)}
     encoded = encode_all(examples, rows)
     network = fit(vectors, rows, encoded)
-    network.thresholds.copy_(torch.tensor([_THRESHOLDS[kind] for kind in KINDS]))
+    fit_outline(network, encoded)
+    fit_blend(network, encode_all(sample, rows), encode_all(usual, rows))
     network.grams.half()
     with replacing(out / GRAPH) as graph, replacing(out / WORDS) as vocabulary:
-        graph.write_bytes(trace(network, graph_inputs(encoded[:1]), _AXES, fold=False))
+        graph.write_bytes(trace(network, graph_inputs(encoded[0]), _AXES, fold=False))
         vocabulary.write_text("\n".join(words) + "\n", encoding="utf-8")
     click.echo(f"Learned from {len(examples):,} reports, and wrote the model to {out}.")
 

@@ -6,7 +6,7 @@ import lzma
 import random
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -19,10 +19,13 @@ from bot.report import Report
 from bot.verdict import FlagKind
 
 HERE = Path(__file__).parent
-THRESHOLD_PROJECTS = frozenset({"MULE", "STORM", "jquery-ui", "opencv/opencv", "JCR"})
+THRESHOLD_PROJECTS = frozenset(
+    {"JCR", "MULE", "STORM", "SeaMonkey", "WICKET", "ZOOKEEPER"}
+    | {"bitcoin/bitcoin", "indico", "jquery-ui", "opencv/opencv"}
+)
 TEST_PROJECTS = frozenset(
-    {"KAFKA", "PIG", "SPARK", "SeaMonkey", "WICKET", "ZOOKEEPER"}
-    | {"bitcoin/bitcoin", "indico", "microsoft/vscode"}
+    {"APSTUD", "BOOKKEEPER", "HTTPCLIENT", "MDL", "MESOS", "TIKA", "deepforge", "ecf"}
+    | {"facebook/react", "tensorflow/tensorflow", "zendframework"}
 )
 HINTS: dict[FlagKind, re.Pattern[str]] = {
     "vulnerability": re.compile(
@@ -50,12 +53,17 @@ _TICKET_FILES = (
     "bugnonbug/*",
     *(f"localization-languages/{name}" for name in ("denchmark", "*-rails", "trac-*", "zend")),
 )
-_UNLABELLED_PER_PROJECT = 700
+_UNLABELLED_PER_PROJECT = 450
+_ORDINARY_PER_PROJECT = 400
+_ABOUT_ACCESS = re.compile(
+    r"(?i)\b(?:passw|log ?in|sign|cookie|authent|oauth|token|certif|ssl|tls|ldap|account|wallet)"
+)
+"""Without many such tickets, any mention of a password would pass for a vulnerability."""
 _MAYBE_UNSAFE = re.compile(r"(?i)\bfreed?\b|overflow|overrun|dangling|allocator|other customers")
 _RUST_ADVISORY = re.compile(r"^# (.+?)\n(.*)", re.DOTALL | re.MULTILINE)
 _RUBY_ADVISORY = re.compile(r"^title: (.+?)\n\w.*?^description: (.*?)\n\w", re.DOTALL | re.M)
 
-Source = Literal["unlabelled", "labelled", "written", "fault", "advisory"]
+Source = Literal["unlabelled", "topical", "labelled", "written", "fault", "advisory"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,9 +72,14 @@ class Example:
     labels: dict[FlagKind, bool]
     """A flag that is not known either way is absent."""
     source: Source
+    weight: float = 1
+    """Flags are rare, so samples are stratified, and a ticket stands for this many."""
 
 
-def read_tickets(data: Path) -> dict[str, list[Report]]:
+Tickets = Mapping[str, list[Report]]
+
+
+def read_tickets(data: Path) -> Tickets:
     """By project, from the sets that have descriptions."""
     projects: dict[str, dict[str, Report]] = defaultdict(dict)
     for path in sorted(p for name in _TICKET_FILES for p in data.glob(f"{name}.jsonl.xz")):
@@ -93,9 +106,36 @@ def read_written(path: Path) -> list[Example]:
     return examples
 
 
-def read_examples(data: Path, repos: Path) -> list[Example]:
+def read_sample(path: Path, tickets: Tickets) -> list[Example]:
+    rows = _rows(path)
+    return [
+        Example(report, _labels(row), "labelled", float(row["weight"]))
+        for reports in tickets.values()
+        for report in reports
+        if (row := rows.get(report.id))
+    ]
+
+
+def ordinary(tickets: Tickets, projects: Collection[str], sample: list[Example]) -> list[Report]:
+    """A draw from each project, without the vulnerabilities that the sample knows of."""
+    known = {each.report.id for each in sample if each.labels["vulnerability"]}
+    pools = (tickets[project] for project in sorted(projects))
+    drawn = (random.Random(0).sample(pool, len(pool))[:_ORDINARY_PER_PROJECT] for pool in pools)
+    return [report for reports in drawn for report in reports if report.id not in known]
+
+
+def _rows(path: Path) -> dict[str, dict[str, str]]:
+    with path.open(encoding="utf-8") as table:
+        return {row["id"]: row for row in csv.DictReader(table)}
+
+
+def _labels(row: Mapping[str, str]) -> dict[FlagKind, bool]:
+    return {kind: row[kind] == "yes" for kind in KINDS if row[kind] in ("yes", "no")}
+
+
+def read_examples(tickets: Tickets, repos: Path) -> list[Example]:
     written = read_written(HERE / "written.jsonl")
-    return [*_tickets(data), *written, *_plain_faults(), *_advisories(repos)]
+    return [*_tickets(tickets), *written, *_plain_faults(), *_advisories(repos)]
 
 
 def _plain_faults() -> Iterator[Example]:
@@ -107,20 +147,17 @@ def _plain_faults() -> Iterator[Example]:
                 yield Example(report, {"vulnerability": False}, "fault")
 
 
-def _tickets(data: Path) -> Iterator[Example]:
-    labels: dict[str, dict[FlagKind, str]] = defaultdict(dict)
-    with (HERE / "labels.csv").open(encoding="utf-8") as table:
-        for row in csv.DictReader(table):
-            labels[row["id"]][KINDS[KINDS.index(row["flag"])]] = row["label"]
-    for project, reports in read_tickets(data).items():
+def _tickets(tickets: Tickets) -> Iterator[Example]:
+    rows = _rows(HERE / "labels.csv")
+    for project, reports in tickets.items():
         if project in THRESHOLD_PROJECTS | TEST_PROJECTS:
             continue
-        random.Random(0).shuffle(reports)
-        for at, report in enumerate(reports):
-            if given := labels.get(report.id):
-                presumed = {k: no for k, no in _presumed(report).items() if k not in given}
-                sure = {kind: label == "yes" for kind, label in given.items() if label != "unsure"}
-                yield Example(report, presumed | sure, "labelled")
+        for at, report in enumerate(random.Random(0).sample(reports, len(reports))):
+            if row := rows.get(report.id):
+                presumed = {kind: no for kind, no in _presumed(report).items() if not row[kind]}
+                yield Example(report, presumed | _labels(row), "labelled")
+            elif _ABOUT_ACCESS.search(report.summary):
+                yield Example(report, _presumed(report), "topical")
             elif at < _UNLABELLED_PER_PROJECT:
                 yield Example(report, _presumed(report), "unlabelled")
 

@@ -1,33 +1,34 @@
-"""Trains the network."""
+"""Trains the readers of passages."""
 
 import random
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import torch
-from sklearn.linear_model import LogisticRegression
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from bot.flags.model import BLOCK, KINDS, PADDING, UNKNOWN, encode, read_words, sizes
+from bot.flags import model
+from bot.flags.model import BLOCK, KINDS, PADDING, UNKNOWN, encode
+from bot.flags.terms import find_terms
 from bot.verdict import FlagKind
 from training.flags.examples import Example, Source
 from training.flags.network import FlagNetwork
 
-_EPOCHS = 12
+_EPOCHS = 13
 _BATCH = 48
 _PER_EPOCH: dict[tuple[Source, FlagKind | None], int] = {
-    ("unlabelled", None): 2600,
-    ("labelled", None): 1000,
-    ("labelled", "vulnerability"): 150,
-    ("labelled", "data-loss"): 250,
-    ("labelled", "regression"): 400,
-    ("written", None): 1400,
-    ("written", "vulnerability"): 900,
-    ("written", "data-loss"): 250,
-    ("written", "regression"): 60,
-    ("fault", None): 900,
-    ("advisory", None): 500,
+    ("unlabelled", None): 2400,
+    ("topical", None): 600,
+    ("labelled", None): 1500,
+    ("labelled", "vulnerability"): 200,
+    ("labelled", "data-loss"): 300,
+    ("labelled", "regression"): 300,
+    ("written", None): 1800,
+    ("written", "vulnerability"): 1100,
+    ("written", "data-loss"): 200,
+    ("fault", None): 700,
+    ("advisory", None): 400,
 }
 """Draws from all of a source, and from those of its reports that earn a flag."""
 _LONGEST = 320
@@ -39,19 +40,24 @@ _GIVEAWAYS = "vulnerability vulnerable attacker attackers attack malicious secur
 @dataclass(frozen=True, slots=True)
 class Encoded:
     words: list[int]
-    sizes: list[float]
     example: Example
 
 
 def encode_all(examples: Sequence[Example], rows: Mapping[str, int]) -> list[Encoded]:
-    read = ((read_words(each.report), each) for each in examples)
-    return [Encoded(encode(words, rows), sizes(each.report, words), each) for words, each in read]
+    read = ((model.read_words(model.without_form(each.report)), each) for each in examples)
+    return [Encoded(encode(words, rows), each) for words, each in read]
+
+
+def features_of(example: Example) -> list[float]:
+    report = model.without_form(example.report)
+    terms = find_terms(f"{report.summary}\n{report.description}")
+    return model.features(report, model.read_words(report), terms)
 
 
 def fit(vectors: Tensor, rows: Mapping[str, int], examples: Sequence[Encoded]) -> FlagNetwork:
     torch.manual_seed(0)
     draw = random.Random(0)
-    network = FlagNetwork(vectors)
+    network = FlagNetwork(vectors, len(features_of(examples[0].example)))
     grams = [network.grams.weight, network.gram_bias]
     others = [each for name, each in network.named_parameters() if not name.startswith("gram")]
     optimizer = torch.optim.AdamW(
@@ -75,27 +81,11 @@ def fit(vectors: Tensor, rows: Mapping[str, int], examples: Sequence[Encoded]) -
         loss.backward()  # type: ignore[no-untyped-call]
         optimizer.step()
         schedule.step()
-    network.eval()
-    _fit_incomplete(network, examples)
-    return network
+    return network.eval()
 
 
-@torch.no_grad()
-def _fit_incomplete(network: FlagNetwork, examples: Sequence[Encoded]) -> None:
-    known = [
-        each
-        for each in examples
-        if "incomplete" in each.example.labels and each.example.source != "unlabelled"
-    ]
-    outlines = torch.cat([network.outline(*graph_inputs([each])) for each in known])
-    labels = [each.example.labels["incomplete"] for each in known]
-    fitted = LogisticRegression(C=0.5, max_iter=500).fit(outlines.numpy(), labels)
-    network.incomplete.weight.copy_(torch.tensor(fitted.coef_))
-    network.incomplete.bias.copy_(torch.tensor(fitted.intercept_))
-
-
-def graph_inputs(batch: Sequence[Encoded]) -> tuple[Tensor, Tensor]:
-    return _padded(batch), torch.tensor([each.sizes for each in batch])
+def graph_inputs(each: Encoded) -> tuple[Tensor, Tensor]:
+    return _padded([each]), torch.tensor([features_of(each.example)])
 
 
 def _epoch(

@@ -1,16 +1,15 @@
-"""Scores every passage of a report, and gives the report its highest score.
+"""Blends the score of a report's best passage with that of its outline.
 
-So a late comment weighs as much as the description, and no long log dilutes it.
+By passage, a late comment weighs as much as the description, and no long log dilutes it.
 """
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import avg_pool1d, max_pool1d
 
-from bot.flags.model import BLOCK, KINDS, PADDING
+from bot.flags.model import BLOCK, KINDS, OUTPUTS, PADDING
 
 _PASSAGE_FLAGS = len(KINDS) - 1
-_SIZES = 7
 _FILTERS = 96
 _GRAM_BUCKETS = 131_071
 _GRAM_MULTIPLIER = 40_503
@@ -21,12 +20,13 @@ class FlagNetwork(nn.Module):
     """Three readers, trained apart and averaged: of phrases, of the topic, and of word pairs."""
 
     vectors: Tensor
-    thresholds: Tensor
+    enough_alone: Tensor
+    """A passage with this logit holds a ticket, though the rest of it is ordinary."""
 
-    def __init__(self, vectors: Tensor) -> None:
+    def __init__(self, vectors: Tensor, features: int) -> None:
         super().__init__()
         self.register_buffer("vectors", (vectors * _STEPS_PER_UNIT).round().clamp(-127, 127).char())
-        self.register_buffer("thresholds", torch.zeros(len(KINDS)))
+        self.register_buffer("enough_alone", torch.zeros(1))
         width = vectors.shape[1]
         self.dropout = nn.Dropout(0.25)
         self.narrow = nn.Conv1d(width, _FILTERS, 1)
@@ -42,12 +42,19 @@ class FlagNetwork(nn.Module):
             torch.zeros(_GRAM_BUCKETS, _PASSAGE_FLAGS), freeze=False
         )
         self.gram_bias = nn.Parameter(torch.full((_PASSAGE_FLAGS, 1), -2.0))
-        self.incomplete = nn.Linear(width + _SIZES, 1)
+        self.by_outline = nn.Linear(width + features, len(KINDS))
+        self.blend = nn.Linear(_PASSAGE_FLAGS + len(KINDS), len(OUTPUTS))
 
-    def forward(self, words: Tensor, sizes: Tensor) -> Tensor:
+    def forward(self, words: Tensor, features: Tensor) -> Tensor:
+        opinions = self.opinions(words, features)
+        margins = self.blend(opinions)
+        held = torch.maximum(margins[:, :1], opinions[:, :1] - self.enough_alone)
+        return torch.cat([held, margins[:, 1:]], 1)
+
+    def opinions(self, words: Tensor, features: Tensor) -> Tensor:
+        """The logits of the best passage, then those of the report's outline."""
         by_passage = self.by_passage(words).mean(0).amax(2)
-        incomplete = self.incomplete(self.outline(words, sizes))
-        return torch.cat([by_passage, incomplete], 1) - self.thresholds
+        return torch.cat([by_passage, self.by_outline(self.outline(words, features))], 1)
 
     def by_passage(self, words: Tensor) -> Tensor:
         """Logits by reader, report, flag and passage. A passage is a block and both neighbours."""
@@ -70,10 +77,10 @@ class FlagNetwork(nn.Module):
         is_padding = max_pool1d(present, BLOCK) == 0
         return torch.stack(logits).masked_fill(is_padding, -30.0)
 
-    def outline(self, words: Tensor, sizes: Tensor) -> Tensor:
-        """What the whole report is about, and how much it says."""
+    def outline(self, words: Tensor, features: Tensor) -> Tensor:
+        """What the whole report is about, how much it says, and its cues."""
         count = (words != PADDING).sum(1, keepdim=True).float()
-        return torch.cat([self._vectors(words).sum(2) / (count + 2), sizes], 1)
+        return torch.cat([self._vectors(words).sum(2) / (count + 2), features], 1)
 
     def _vectors(self, words: Tensor) -> Tensor:
         return self.vectors[words].float().transpose(1, 2) / _STEPS_PER_UNIT
