@@ -10,9 +10,11 @@ from benchmarks.interfaces.formats import saved
 from bot.locate.selection import Selection
 from bot.locate.trees import File, open_tree
 
-_FORMATS = {
+_FORMATS: dict[str, formats.Writer] = {
     "JSON Lines": formats.json_lines,
     "Jira CSV": formats.jira_csv,
+    "Jira HTML": formats.jira_html,
+    "a workbook": formats.workbook,
     "Jira JSON": formats.jira_json,
     "Jira XML": formats.jira_xml,
     "Bugzilla XML": formats.bugzilla_xml,

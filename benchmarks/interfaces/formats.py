@@ -3,15 +3,17 @@
 import csv
 import io
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from html import escape
 from pathlib import Path
 from typing import Any
 
+from xlsxwriter import Workbook
+
 from bot.exports import Row
 from bot.report import Report
 
-Writer = Callable[[Sequence[Row]], str]
+Writer = Callable[[Sequence[Row]], str | bytes]
 
 
 def json_lines(rows: Sequence[Row]) -> str:
@@ -20,12 +22,29 @@ def json_lines(rows: Sequence[Row]) -> str:
 
 def jira_csv(rows: Sequence[Row]) -> str:
     text = io.StringIO()
-    table = csv.writer(text, lineterminator="\n")
-    table.writerow(["Summary", "Issue key", "Issue Type", "Created", "Updated", "Description"])
+    csv.writer(text, lineterminator="\n").writerows(_table(rows))
+    return text.getvalue()
+
+
+def jira_html(rows: Sequence[Row]) -> str:
+    lines = ("".join(f"<td>{escape(cell)}</td>" for cell in line) for line in _table(rows))
+    return f"<html><body><table>{''.join(f'<tr>{line}</tr>' for line in lines)}</table></html>"
+
+
+def workbook(rows: Sequence[Row]) -> bytes:
+    content = io.BytesIO()
+    with Workbook(content, {"strings_to_urls": False, "strings_to_formulas": False}) as book:
+        sheet = book.add_worksheet()
+        for number, line in enumerate(_table(rows)):
+            sheet.write_row(number, 0, line)
+    return content.getvalue()
+
+
+def _table(rows: Sequence[Row]) -> Iterator[list[str]]:
+    yield ["Summary", "Issue key", "Issue Type", "Created", "Updated", "Description"]
     for report in _reports(rows):
         date = _date(report, "%d/%b/%y %I:%M %p")
-        table.writerow([report.summary, report.id, "Bug", date, date, report.description])
-    return text.getvalue()
+        yield [report.summary, report.id, "Bug", date, date, report.description]
 
 
 def jira_json(rows: Sequence[Row]) -> str:
@@ -65,7 +84,10 @@ def bugzilla_xml(rows: Sequence[Row]) -> str:
 
 
 def saved(folder: Path, rows: Sequence[Row], write: Writer = json_lines) -> Path:
-    (file := folder / "reports").write_text(write(rows), "utf-8")
+    content = write(rows)
+    (file := folder / "reports").write_bytes(
+        content.encode() if isinstance(content, str) else content
+    )
     return file
 
 
