@@ -6,6 +6,7 @@ No style attribute and no script: a strict content security policy lets them thr
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from markupsafe import Markup, escape
 
@@ -81,23 +82,22 @@ def lines(
         path = " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
         shapes.append(_shape("polyline", {"class": _colour(at), "points": path}))
         for (x, y), category, value in zip(points, categories, values, strict=True):
-            dot = {"class": _colour(at), "cx": x, "cy": y, "r": 3.5}
             tip = f"{category}, {name}: {_number(value, percent)}"
-            shapes.append(_shape("circle", dot, _shape("title", {}, tip)))
+            shapes.append(_with_tip("circle", at, f'cx="{x:.1f}" cy="{y:.1f}" r="3.5"', tip))
     return _figure(title, _HEIGHT, shapes, series)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class _Axes:
     categories: Sequence[str]
     highest: float
     percent: bool
 
-    @property
+    @cached_property
     def pitch(self) -> float:
         return (_WIDTH - _LEFT - _RIGHT) / max(len(self.categories), 1)
 
-    @property
+    @cached_property
     def step(self) -> float:
         """A round number, four of which reach the highest value."""
         least = 25 if self.percent else max(self.highest / 4, 1)
@@ -133,19 +133,24 @@ def _figure(title: str, height: float, shapes: Iterable[Markup], series: Series)
 
 
 def _box(series: int, tip: str, x: float, y: float, width: float, height: float) -> Markup:
-    box = {"class": _colour(series), "x": x, "y": y, "width": width, "height": height, "rx": 2}
-    return _shape("rect", box, _shape("title", {}, tip))
+    place = f'x="{x:.1f}" y="{y:.1f}" width="{width:.1f}" height="{height:.1f}" rx="2"'
+    return _with_tip("rect", series, place, tip)
+
+
+def _with_tip(tag: str, series: int, place: str, tip: str) -> Markup:
+    """A year's plot has hundreds, so only the tip, which alone is not ours, is escaped."""
+    return Markup(f'<{tag} class="{_colour(series)}" {place}><title>{escape(tip)}</title></{tag}>')
 
 
 def _text(x: float, y: float, text: str, anchor: str = "start", look: str = "") -> Markup:
     return _shape("text", {"x": x, "y": y + 4, "text-anchor": anchor, "class": look}, text)
 
 
-def _shape(tag: str, attributes: Mapping[str, object], content: str = "") -> Markup:
-    pairs = (
-        f' {name}="{round(value, 1) if isinstance(value, float) else escape(value)}"'
+def _shape(tag: str, attributes: Mapping[str, str | float], content: str = "") -> Markup:
+    pairs = [
+        f' {name}="{escape(value) if isinstance(value, str) else round(value, 1)}"'
         for name, value in attributes.items()
-    )
+    ]
     return Markup(f"<{tag}{''.join(pairs)}>{escape(content)}</{tag}>")
 
 

@@ -1,5 +1,6 @@
 """The parts of a verdict as programs get them, from `--format jsonl` and from the API alike."""
 
+from collections.abc import Mapping
 from dataclasses import is_dataclass
 from functools import cache
 from typing import Any, get_type_hints
@@ -26,6 +27,6 @@ def to_json(value: Any) -> Any:
         return [to_json(each) for each in value]
     if is_dataclass(value):
         value = members_of(value)
-    if isinstance(value, dict):
+    if isinstance(value, Mapping):
         return {name: to_json(each) for name, each in value.items() if each is not None}
     return value

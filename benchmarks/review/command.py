@@ -72,13 +72,13 @@ def _scan_milliseconds(config: Path) -> float:
     return round(1000 * statistics.median(times))
 
 
-def _pages(tickets: int, ticket: int, is_admin: bool) -> list[str]:
+def _pages(tickets: int, ticket: int, project: str, is_admin: bool) -> list[str]:
     """Searches and filters that match nothing are the slow ones: they read to the end."""
     queries = (
         *(f"state={state}" for state in ("all", "review", "sent", "dry-run", "rejected")),
         *("q=handler", "q=nowhere+found", f"q=SHOP-{tickets // 2}", "before=100"),
-        *("label=bug/mandel", "label=bug/mandel/arb/tot", "project=main/QUIET"),
-        *("state=sent&q=nowhere", "state=dry-run&project=main/SHOP&label=bug"),
+        *("label=bug/mandel", "label=bug/mandel/arb/tot", f"project={project or 'QUIET'}"),
+        *("state=sent&q=nowhere", f"state=dry-run&project={project or 'SHOP'}&label=bug"),
         *("state=review&order=flags", "order=flags&q=nowhere", "flag=data-loss"),
     )
     batch = urlencode({"ticket": range(ticket, 20, -5)[:50] or [ticket]}, doseq=True)
@@ -102,7 +102,7 @@ def _timings(address: str, tickets: int) -> Iterator[tuple[str, float, float]]:
             session.trust_env = False
             session.post(f"{address}/login", {"name": user, "password": PASSWORD})
             ticket = 10 if project == "QUIET" else tickets // 10 * 10
-            for page in _pages(tickets, ticket, role == "admin"):
+            for page in _pages(tickets, ticket, project, role == "admin"):
                 cpu = _cpu_seconds()
                 times = [_milliseconds(session, address + page) for _ in range(_ROUNDS)]
                 cpu = (_cpu_seconds() - cpu) / _ROUNDS

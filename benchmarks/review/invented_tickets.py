@@ -12,7 +12,7 @@ from typing import Any
 from sqlalchemy import Table, insert, text, update
 
 from bot.config.loading import load_config
-from bot.decisions import Confirmation, Rating
+from bot.decisions import Choice, Confirmation, Rating
 from bot.report import Report
 from bot.store import tables
 from bot.store.database import Database
@@ -152,10 +152,11 @@ class _Inventor:
             )
             done = {"actor": "a", "action": "approved", "detail": "", "done_at": at}
             rows[tables.ActionRow.__table__].append(done | {"ticket": number})
+            choices: list[Choice] = [Confirmation(label), Rating(is_useful=True)]
             rows[tables.DecisionRow.__table__] += [
                 {"ticket": number, "author": "a", "made_at": at, "edition": 0, "flags": ""}
                 | {"kind": choice.kind, "choice": asdict(choice)}
-                for choice in (Confirmation(label), *[Rating(is_useful=True)] * (number % 5 == 0))
+                for choice in choices[: 1 if number % 5 else 2]
             ]
         if pick.random() < 1 / 3:
             rank = pick.choice((1, 1, 1, 2, 4, 8, None, None))

@@ -1,6 +1,7 @@
 """Who is asking: a browser with a session, or a program with a token."""
 
 import hmac
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -11,7 +12,7 @@ from sqlalchemy import Connection, select
 from bot.config.settings import Config
 from bot.config.web import WebConfig
 from bot.store.database import Database
-from bot.store.rows import first_row
+from bot.store.rows import all_rows
 from bot.store.tables import TicketRow
 from bot.store.users import accounts, logins
 from bot.store.users.accounts import User
@@ -48,11 +49,17 @@ class Visit:
         return hmac.digest(self.session.encode(), text.encode(), "sha256").hex()
 
     def ticket(self, connection: Connection, row_id: int, *, lock: bool = False) -> TicketRow:
+        return self.tickets(connection, [row_id], lock=lock)[0]
+
+    def tickets(
+        self, connection: Connection, ids: Sequence[int], *, lock: bool = False
+    ) -> list[TicketRow]:
         """Another project's ticket looks like one that does not exist."""
-        query = select(TicketRow).where(TicketRow.id == row_id, self.user.sees())
-        if row := first_row(connection, query.with_for_update() if lock else query):
-            return row
-        raise HTTPException(404, "There is no such ticket in your projects.")
+        query = select(TicketRow).where(TicketRow.id.in_(ids), self.user.sees())
+        rows = all_rows(connection, query.with_for_update() if lock else query)
+        if len(rows) < len(set(ids)):
+            raise HTTPException(404, "There is no such ticket in your projects.")
+        return sorted(rows, key=lambda row: ids.index(row.id))
 
     def administers(self, ticket: TicketRow) -> bool:
         return (ticket.tracker, ticket.project) in self.user.administers

@@ -16,7 +16,7 @@ def shown(output_format, *arguments):
 def test_triage_shows_a_flag_in_every_format():
     assert 'flag: possible vulnerability, from "buffer overflow"' in shown("table")
     flag = json.loads(shown("jsonl"))["flags"][0]
-    assert list(flag) == ["kind", "missing", "sign", "is_doubtful"]
+    assert set(flag) >= {"kind", "missing", "sign", "is_doubtful"}
     assert (flag["kind"], flag["sign"]) == ("vulnerability", "buffer overflow")
     (row,) = csv.DictReader(io.StringIO(shown("csv")))
     assert row["flags"].startswith("vulnerability")

@@ -3,7 +3,7 @@
 import csv
 import json
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import dataclass, field, fields
 from functools import partial
 from types import SimpleNamespace
 from typing import Any, Self
@@ -22,6 +22,7 @@ from bot.verdict import (
     Suspect,
     Verdict,
 )
+from bot.verdict_json import to_json
 
 _SUMMARY_WIDTH = 70
 _COLUMNS = (
@@ -83,38 +84,26 @@ def _spreadsheet_text(cell: str) -> str:
 
 def _as_json(result: Result) -> dict[str, Any]:
     row: dict[str, Any] = {"id": result.id}
-    if result.error is not None:
-        row["error"] = result.error
     if found := result.classification:
-        row["label"] = found.label
-        row["probabilities"] = {path: round(p, 6) for path, p in found.probabilities.items()}
-        row["evidence"] = found.evidence
-        if found.nonbug_kind:
-            row["nonbug_kind"] = found.nonbug_kind
-        if found.unread:
-            row["unread"] = found.unread
+        row |= {"label": found.label, **to_json(found)}
     if result.files is not None:
-        row["files"] = [_file_as_json(file) for file in result.files]
+        row["files"] = [_without_is(file) for file in result.files]
     if result.culprit:
-        row["culprit"] = {k.removeprefix("is_"): v for k, v in asdict(result.culprit).items()}
+        row["culprit"] = _without_is(result.culprit)
     if result.duplicates:
         row["duplicates"] = [duplicate_as_json(duplicate) for duplicate in result.duplicates]
-    if guess := result.component:
-        row["component"] = {"name": guess.name, "probability": round(guess.probability, 6)}
-    row |= {name: list(map(asdict, some)) for name, some in result.suggestions.items() if some}
-    if result.people:
-        row["people"] = [{"name": person.name, "reason": person.reason} for person in result.people]
-    if result.flags is not None:
-        row["flags"] = [asdict(flag) for flag in result.flags]
-    return row
+    others = {"component": result.component, "people": result.people, **result.suggestions}
+    present = {name: part for name, part in others.items() if part}
+    return row | dict(to_json({**present, "flags": result.flags, "error": result.error}))
 
 
 def duplicate_as_json(duplicate: Duplicate) -> dict[str, Any]:
-    names = ("summary", "is_likely", "is_fixed", "state", "reasons", "link")
-    named = {"id": duplicate.key, "probability": round(duplicate.probability, 6)}
-    of_fix = ("is_related_fix", "fix_commit", "fixed_in", "is_fixed_since_report")
-    fix = {name: value for name in of_fix if (value := getattr(duplicate, name))}
-    return named | {name: getattr(duplicate, name) for name in names} | fix
+    return {**to_json(duplicate), "id": duplicate.key, "link": duplicate.link}
+
+
+def _without_is(part: Suspect | Culprit) -> dict[str, Any]:
+    """The format has `listed` for `is_listed`."""
+    return {name.removeprefix("is_"): value for name, value in to_json(part).items()}
 
 
 def fix_of(other: Duplicate) -> str:
@@ -122,12 +111,6 @@ def fix_of(other: Duplicate) -> str:
     release = f" in {other.fixed_in}" if other.fixed_in else ""
     since = ", after the reported version" if other.is_fixed_since_report else ""
     return f"fixed{commit}{release}{since}"
-
-
-def _file_as_json(file: Suspect) -> dict[str, Any]:
-    names = ("path", "score", "reasons", "probability", "function", "line", "repository")
-    row = {name: value for name in names if (value := getattr(file, name)) is not None}
-    return row | {"listed": file.is_listed, "in_report": file.is_in_report}
 
 
 def _as_cells(result: Result) -> list[str]:

@@ -92,11 +92,10 @@ def recent(
     *conditions: ColumnElement[bool],
     ticket: int | None = None,
     limit: int = 50,
-    skip: int = 0,
 ) -> list[Feedback]:
     """Newest first."""
     given = _GIVEN.where(in_projects(projects), *conditions)
-    newest = given.order_by(FeedbackRow.given_at.desc(), FeedbackRow.id).limit(limit).offset(skip)
+    newest = given.order_by(FeedbackRow.given_at.desc(), FeedbackRow.id.desc()).limit(limit)
     wanted = newest if ticket is None else newest.where(FeedbackRow.ticket == ticket)
     rows = _given(connection, wanted)
     bulk: set[int] = set()

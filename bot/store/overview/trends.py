@@ -16,13 +16,17 @@ class Hotspot(NamedTuple):
     aging: int
 
 
-def classes_by_day(
-    connection: Connection, seen: Condition, since: int
+def classes_by_period(
+    connection: Connection, seen: Condition, since: int, days: int
 ) -> list[tuple[str | None, int, int]]:
-    """Rows of label, day and count."""
-    groups = (TicketRow.listed_label, TicketRow.listed_day)
-    counted = select(*groups, func.count()).where(seen, TicketRow.listed_day >= since)
-    return [(label, day or 0, n) for label, day, n in connection.execute(counted.group_by(*groups))]
+    """Rows of label, the period's number and count."""
+    groups = (TicketRow.listed_label.label("label"), TicketRow.listed_day.label("day"))
+    counted = select(*groups, func.count().label("tickets")).where(seen, groups[1] >= since)
+    daily = counted.group_by(*groups).subquery()  # In the index's order, so nothing is sorted.
+    period = ((daily.c.day - since) // days).label("period")
+    summed = select(daily.c.label, period, func.sum(daily.c.tickets))
+    rows = connection.execute(summed.group_by(daily.c.label, period))
+    return [(label, at, int(number)) for label, at, number in rows]
 
 
 def mandelbug_files(connection: Connection, seen: Condition, since: int, top: int) -> list[Hotspot]:

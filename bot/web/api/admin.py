@@ -12,7 +12,7 @@ from bot.display import count
 from bot.store.learning import bundles, feedback
 from bot.store.overview import browsing, records
 from bot.store.project_keys import places_of
-from bot.store.tables import ActionRow, TicketRow, VerdictRow
+from bot.store.tables import ActionRow, FeedbackRow, TicketRow, VerdictRow
 from bot.store.users import activity_log
 from bot.store.work import floods, gates, ledger
 from bot.web.access import LARGEST_ID, Admin, GlobalAdmin, Visit
@@ -169,17 +169,14 @@ def show_flood(visit: Admin, name: str, page: Annotated[int, Query(ge=1, le=10**
 def list_models(visit: Admin, search: Searched) -> Models:
     """The retrained bundles, and the feedback that the next will learn from, 50 at a time."""
     newest = select(VerdictRow.bundle).order_by(VerdictRow.id.desc()).limit(1)
-    places, skip = visit.user.administers, (search.page - 1) * FEEDBACK_A_PAGE
-    matching = records.feedback_with(search.q)
+    own = visit.user.manages()
     with visit.database.searching() as connection:
-        total = records.count_feedback(connection, places, matching)
+        ids, total = records.feedback(connection, own, search.q, search.page, FEEDBACK_A_PAGE)
         return Models(
             last_used=connection.scalar(newest),
             bundles=bundles.listing(connection),
             rollback=_rollback(connection),
-            feedback=feedback.recent(
-                connection, places, *matching, limit=min(total, FEEDBACK_A_PAGE), skip=skip
-            ),
+            feedback=feedback.recent(connection, visit.user.administers, FeedbackRow.id.in_(ids)),
             feedback_total=total,
         )
 
@@ -188,9 +185,11 @@ def list_models(visit: Admin, search: Searched) -> Models:
 def list_actions(visit: Admin, before: Before = LARGEST_ID, q: Words = "") -> Record:
     """Who did what, here or from the shell, newest first, 50 at a time."""
     conditions = [ActionRow.id < before, *records.actions_with(q)]
-    own = [] if visit.user.is_global_admin else [visit.user.manages()]
     with visit.database.searching() as connection:
-        rows = activity_log.latest(connection, *conditions, *own)
+        if not visit.user.is_global_admin:  # The first only spares the second most of its work.
+            own = visit.user.manages()
+            conditions += [~records.is_of_listed(connection, ActionRow.ticket, ~own), own]
+        rows = activity_log.latest(connection, *conditions)
     return Record(actions=rows, next_before=rows[-1].id if len(rows) == activity_log.PAGE else None)
 
 

@@ -13,7 +13,7 @@ from bot.web.api import review
 from bot.web.api.acting import Outcome
 from bot.web.api.queue import PAGE
 from bot.web.api.shapes import Shape
-from bot.web.api.ticket import Proposal, proposal_of
+from bot.web.api.ticket import Proposal, proposals_of
 from bot.writes import WriteState
 
 router = APIRouter(prefix="/batch", tags=["review"])
@@ -49,8 +49,7 @@ def preview_batch(
 ) -> list[Member]:
     """What each of up to 50 tickets would post, or why it cannot be part of a batch."""
     with visit.database.connect() as connection:
-        entries = (visit.ticket(connection, each) for each in dict.fromkeys(ticket))
-        proposals = [proposal_of(connection, visit, entry) for entry in entries]
+        proposals = proposals_of(connection, visit, ticket)
     return [Member(**dict(each), left_out_because=_objection(each)) for each in proposals]
 
 

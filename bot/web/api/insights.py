@@ -54,7 +54,7 @@ class Hotspot(Shape):
 
 
 class Ratings(Shape):
-    """Of comments."""
+    """Of comments: the latest 1,000."""
 
     rated: int
     useful: int
@@ -96,9 +96,9 @@ def show_insights(visit: Visiting, days: Days = 30, project: Project = "") -> In
 
 def _periods(connection: Connection, seen: browsing.Condition, starts: range) -> list[Period]:
     counts: list[dict[str, int]] = [{} for _ in starts]
-    for label, day, number in trends.classes_by_day(connection, seen, starts[0]):
+    for label, at, number in trends.classes_by_period(connection, seen, starts[0], starts.step):
         # A tracker's clock can be ahead of ours.
-        period = counts[min((day - starts[0]) // starts.step, len(starts) - 1)]
+        period = counts[min(at, len(starts) - 1)]
         name = label or browsing.UNSURE
         period[name] = period.get(name, 0) + number
     return [Period(start=_date(day), classes=n) for day, n in zip(starts, counts, strict=True)]

@@ -20,7 +20,7 @@ from bot.taxonomy import NAMES
 from bot.verdict import Suspect
 from bot.web.access import RowId, Visit, Visiting
 from bot.web.api.acting import Act, Outcome, Seen, acting, actions_of
-from bot.web.api.ticket import Proposal, proposal_of
+from bot.web.api.ticket import Proposal, proposals_of
 from bot.writes import WriteKind, WriteState
 
 LONGEST_COMMENT = 6000
@@ -115,7 +115,7 @@ def preview_correction(
     with visit.database.transaction(is_repeatable=True) as connection:
         entry = visit.ticket(connection, ticket, lock=True)
         deciding.decide(connection, visit.config, entry, Correction(label), visit.user.name)
-        proposal = proposal_of(connection, visit, ledger.lock(connection, ticket))
+        [proposal] = proposals_of(connection, visit, [ticket])
         connection.rollback()
     return proposal
 

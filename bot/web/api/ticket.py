@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from fastapi import APIRouter
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from bot.decisions import standing_of
 from bot.posting.plan import label_changes
 from bot.review import deciding
 from bot.store.learning import feedback, fixes
+from bot.store.rows import all_rows
 from bot.store.tables import ActionRow, TicketRow, TicketState, WriteRow
 from bot.store.users import activity_log
 from bot.store.work import decisions, outbox, ticket_copies, verdicts
@@ -17,7 +18,7 @@ from bot.trackers import link_to
 from bot.web.access import RowId, Visit, Visiting
 from bot.web.api.shapes import Action, Feedback, Shape
 from bot.web.api.verdict import Verdict, describe
-from bot.writes import WriteKind, WriteState
+from bot.writes import Observation, WriteKind, WriteState
 
 _UNPLANNED = ("old", "waiting", "held", "discarded", "parked")
 
@@ -151,8 +152,15 @@ class Proposal(Shape):
     shown: str | None
 
 
-def proposal_of(connection: Connection, visit: Visit, entry: TicketRow) -> Proposal:
-    writes = outbox.of_ticket(connection, entry.id)
+def proposals_of(connection: Connection, visit: Visit, ids: Sequence[int]) -> list[Proposal]:
+    entries = visit.tickets(connection, ids)
+    rows = all_rows(
+        connection, select(WriteRow).where(WriteRow.ticket.in_(ids)).order_by(WriteRow.id)
+    )
+    return [_proposal(visit, e, [row for row in rows if row.ticket == e.id]) for e in entries]
+
+
+def _proposal(visit: Visit, entry: TicketRow, writes: Sequence[WriteRow]) -> Proposal:
     return Proposal(
         id=entry.id,
         key=entry.key,
@@ -169,16 +177,18 @@ def flags_of(entry: TicketRow) -> list[str]:
 
 
 def _described(visit: Visit, entry: TicketRow, rows: Sequence[WriteRow]) -> list[Write]:
-    return [_write(visit, entry, row) for row in outbox.current(rows)]
+    seen = ticket_copies.observation_of(entry)
+    return [_write(visit, entry, row, seen) for row in outbox.current(rows)]
 
 
-def _write(visit: Visit, entry: TicketRow, row: WriteRow) -> Write:
+def _write(visit: Visit, entry: TicketRow, row: WriteRow, seen: Observation) -> Write:
     write, reason, removes = outbox.write_of(row), row.reason, row.removed or []
-    seen, audience = ticket_copies.observation_of(entry), write.comment and write.comment.audience
+    audience = write.comment and write.comment.audience
     if write.kind == WriteKind.COMMENT and row.state == WriteState.SENT and not seen.comment_ids:
         reason = "it is no longer on the ticket"
     project = visit.config.project(entry.tracker, entry.project)
-    if project and entry.details and write.kind == WriteKind.LABELS and not row.attempts:
+    may_remove = write.kind == WriteKind.LABELS and seen.own_labels and not row.attempts
+    if may_remove and project and entry.details:
         _, removes = label_changes(write, ticket_copies.ticket_of(entry), seen, project)
     return Write(
         kind=write.kind,
