@@ -45,7 +45,7 @@ def test_a_full_database_is_named_and_its_tickets_come_through_once_there_is_roo
     tickets = [bot.site.file("Memory leak", "It grows. " * 2000) for _ in range(3)]
     for _ in range(5):
         bot.later(600)
-    assert "database or disk is full. Free some space" in bot.command("status")
+    assert "database or disk is full. Free some space" in bot.command("status", status=1)
     event.remove(engine, "checkout", forbid_growth)
     engine.dispose()
     assert "Queued 3" in bot.command("retry")
@@ -63,7 +63,7 @@ def test_a_full_cache_parks_no_ticket(local_bot, monkeypatch):
         ticket = local_bot.triaged()
         for _ in range(5):
             local_bot.later(3600)
-        assert "No space left on device: 'index'" in local_bot.command("status")
+        assert "No space left on device: 'index'" in local_bot.command("status", status=1)
     local_bot.later(3600)
     assert local_bot.site.labels(ticket) == LEAK
 
