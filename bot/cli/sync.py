@@ -11,6 +11,7 @@ from bot.cli.service_options import (
     opened,
     past_moment,
     project_option,
+    recorded,
     tracker_option,
 )
 
@@ -46,4 +47,6 @@ def sync(
                 parts.append(f"left out {done.restricted:,} restricted")
             if done.removed:
                 parts.append(f"removed {done.removed:,} no longer public")
+            with database.connect() as connection:
+                recorded(connection, "synced", f"{chosen.name}: {', '.join(parts)}")
             click.echo(f"{chosen.name}: {', '.join(parts)}.")

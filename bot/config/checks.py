@@ -29,6 +29,11 @@ def mismatches(config: Config) -> Iterator[str]:
         if isinstance(tracker, ServerConfig) and tracker.timeout_seconds >= limit:
             yield f"trackers.{name}.timeout_seconds: set it below timing.job_seconds ({limit:g})"
     yield from _undefined("web.webhooks", config.web.webhooks, "trackers", config.trackers)
+    projects = [name for p in config.projects for name in (p.name, f"{p.tracker}/{p.name}")]
+    for rule in config.web.oidc.roles if config.web.oidc else ():
+        if rule.project and rule.project.casefold() not in map(str.casefold, projects):
+            hint = suggest(rule.project, projects)
+            yield f'web.oidc.roles: there is no project "{rule.project}": {hint}'
     if config.broker and not config.database:
         yield "broker: workers share a PostgreSQL database, so set `database` as well"
 

@@ -203,6 +203,16 @@ def test_a_key_waits_for_a_slow_reply_unless_someone_else_has_changed_the_ticket
     assert all("pool.py" not in each.text for each in local_web.bot.site.comments(ticket))
 
 
+def test_words_typed_before_the_editor_has_opened_are_no_shortcuts(local_web, page):
+    visit(page, local_web, local_web.triaged(*DRIP)[1])
+    release = hold_next(page, "**/mark*")
+    page.keyboard.type("year")
+    release()
+    expect(page.get_by_label("The comment's text")).to_be_focused()
+    page.reload()
+    assert done(local_web) == ["marked"]
+
+
 def test_a_stale_tab_approves_nothing_and_shows_what_is_new(local_web, page):
     ticket, path = local_web.triaged()
     visit(page, local_web, path)

@@ -3,6 +3,7 @@ import re
 import pytest
 import requests
 
+from bot.config.loading import load_config
 from bot.errors import ConfigError
 from bot.store import tables
 from tests.standins.identity import CLIENT_SECRET, key
@@ -75,6 +76,12 @@ def test_a_provider_that_is_down_leaves_passwords_working(local_web, provider):
     assert local_web.stranger.log_in("ada").ok
 
 
-def test_a_provider_without_tls_is_refused(local_web):
-    with pytest.raises(ConfigError, match="https://"):
-        local_web.restart('web.oidc.issuer = "http://sso.example"')
+def test_a_provider_without_tls_and_a_role_in_no_project_are_refused(local_web, provider):
+    config = local_web.bot.path.read_text()
+    for right, wrong, told in (
+        ("//localhost", "//sso.example", "https"),
+        ('"demo"', '"x"', "DEMO"),
+    ):
+        local_web.bot.path.write_text(config.replace(right, wrong))
+        with pytest.raises(ConfigError, match=told):
+            load_config(local_web.bot.path)

@@ -106,10 +106,9 @@ def test_a_label_that_a_person_removed_is_refused_before_any_approval(local_web)
     local_web.bot.run()
     local_web.bot.site.edit(ticket, remove=["mandelbot:mandelbug"])
     local_web.bot.run()
-    rita.act(f"{path}/correct", label=TIMING)
+    page = rita.post(f"{path}/correct", {"label": TIMING}).text
     assert (rita.json(path)["shown"], listed(rita, state="sent")) == (None, [])
-    page = rita.get(path).text
-    assert "Will not be posted" in page
+    assert "The labels will not be posted: a person has changed" in page
     assert "a correction leaves it as it is" in page
 
 

@@ -57,6 +57,7 @@ def add(connection: Connection, folder: Path, checksum: str, about: Changes) -> 
     same = update(BundleRow).where(BundleRow.checksum == checksum)
     if not connection.execute(same.values(whole)).rowcount:
         connection.execute(insert(BundleRow).values({BundleRow.checksum: checksum, **whole}))
+    activity_log.record(connection, str(about[BundleRow.created_by]), "trained", name_of(checksum))
     _prune(connection)
 
 

@@ -91,5 +91,9 @@ def acting(visit: Visit, ticket: int, seen: Seen) -> Iterator[Act]:
         yield Act(visit, connection, entry, outcome)
         after = outbox.of_ticket(connection, ticket)
         outcome.shown = deciding.shown_token(entry, after)
-        queued = [{r.id for r in rows if r.state == WriteState.QUEUED} for rows in (before, after)]
-        outcome.wait_seconds = seen.wait_seconds if queued[1] - queued[0] else 0
+        known = {(row.id, row.state) for row in before}
+        for row in (row for row in after if (row.id, row.state) not in known):
+            if row.state == WriteState.QUEUED:
+                outcome.wait_seconds = seen.wait_seconds
+            elif row.state == WriteState.CANCELLED and row.reason:
+                outcome.said += f". The {row.kind} will not be posted: {row.reason}"

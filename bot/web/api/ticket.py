@@ -76,6 +76,8 @@ class Ticket(Shape):
     status: str
     is_working: bool
     """Its writes are waiting to be sent."""
+    paused_by: str | None
+    """Who has paused all writes."""
     has_unseen_flags: bool
     """A confirmation, an approval or a rejection marks them as seen."""
     verdict: Verdict | None
@@ -118,6 +120,7 @@ def show_ticket(visit: Visiting, ticket: RowId) -> Ticket:
             setback=entry.setback,
             status=entry.state,
             is_working=entry.state in (TicketState.QUEUED, TicketState.SENDING),
+            paused_by=visit.paused_by,
             has_unseen_flags=not standing.seen_flags.issuperset(flags_of(entry)),
             verdict=describe(visit, entry, stored, made, standing) if stored else None,
             writes=_described(visit, entry, writes),

@@ -120,14 +120,13 @@ def offers(
     visit: Visit, entry: TicketRow, verdict: parts.Verdict
 ) -> Iterator[tuple[WriteKind, str]]:
     """Only what the tracker can take. Git names a person, but a server needs their account."""
+    is_folder = visit.config.trackers[entry.tracker].kind == "folder"
     for guess in verdict.fields:
-        if guess.field != "outcome":
+        if guess.field != "outcome" and not (is_folder and guess.field == "keywords"):
             yield write_kind_of(guess.field), guess.value
-    if verdict.component:
-        yield WriteKind.COMPONENT, verdict.component.name
     if not entry.is_restricted:
         yield from ((WriteKind.DUPLICATE, other.key) for other in verdict.duplicates)
-    if visit.config.trackers[entry.tracker].kind == "folder":
+    if is_folder:
         yield from ((WriteKind.ASSIGNEE, person.name) for person in verdict.people)
 
 

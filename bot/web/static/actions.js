@@ -8,6 +8,9 @@ const draftKey = (field) => `draft ${location.pathname} ${field.id}`;
 let sending = null; // The control whose form is on its way.
 let waiting = []; // What the reader did meanwhile.
 
+export const isTyping = () =>
+  document.activeElement.matches("input:not([type=checkbox]), select, textarea");
+
 // Does it now, or after the form that is on its way if that alone has changed the ticket.
 export function inTurn(action) {
   if (sending) waiting.push(action);
@@ -17,7 +20,7 @@ export function inTurn(action) {
 // Buttons take no click for a moment, since the pointer may still be where another one was.
 export function settle() {
   document.body.classList.remove("just-changed");
-  document.body.getAnimations({ subtree: true });
+  document.body.getAnimations({ subtree: true }); // Ends the last ones, so that they start anew.
   document.body.classList.add("just-changed");
 }
 
@@ -71,6 +74,9 @@ async function sendInPlace(form, control) {
   const fresh = await fetchPage(form.action, { method: "POST", body, signal }).catch(() => null);
   if (!fresh?.querySelector(".toast")) {
     const unknown = "The server did not answer. Reload the page to see whether that was done.";
+    // After a login in another tab, only a fresh page has forms that work.
+    const again = fresh && (await fetchPage(location.href).catch(() => null));
+    if (again?.getElementById("main")) show(again);
     alertOf(fresh?.querySelector("[role=alert]")?.textContent ?? unknown);
     return false;
   }
@@ -112,6 +118,7 @@ document.addEventListener("submit", async (event) => {
       event.preventDefault();
       finish(await sendInPlace(form, control));
     } else {
+      if (form.action.endsWith("/logout")) sessionStorage.clear();
       sessionStorage.setItem("acting key", control.dataset.key ?? "");
       setTimeout(finish, GIVE_UP_MS, false);
     }
@@ -164,7 +171,7 @@ async function followPosting(sign, wait) {
   const isOver = reply?.ok && !(await reply.json()).is_working;
   const fresh = isOver && (await fetchPage(location.href).catch(() => null));
   if (!sign.isConnected || reply?.status === 401) return;
-  if (fresh && !sending && !document.querySelector("dialog[open]")) {
+  if (fresh && !sending && !isTyping() && !document.querySelector("dialog[open]")) {
     show(fresh);
     settle();
   } else {

@@ -1,5 +1,5 @@
 // Shortcuts, dialogs and small comforts. Every page also works without them, by links and forms.
-import { fetchPage, inTurn, isEcho, settle } from "./actions.js";
+import { fetchPage, inTurn, isEcho, isTyping, settle } from "./actions.js";
 
 const SWITCHED_OFF = "mandelbot-no-shortcuts";
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
@@ -22,6 +22,7 @@ function controlFor(key, dialog) {
 }
 
 function press(key) {
+  if (isTyping()) return; // It waited its turn, and was meant for the field that has opened since.
   const dialog = document.querySelector("dialog[open]");
   if (key === "j" || key === "k") return move(key === "j" ? 1 : -1, dialog);
   const control = controlFor(key, dialog);
@@ -33,13 +34,12 @@ function press(key) {
 
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
-  const isTyping = target.matches("input:not([type=checkbox]), select, textarea");
-  if (isTyping && key === "Escape") target.blur();
+  if (isTyping() && key === "Escape") target.blur();
   // A key that is held down, or that bounces, would approve ticket after ticket.
   if (event.repeat && key === "Enter" && target.matches("button")) event.preventDefault();
   // Some keyboards need AltGr for "[" and "]", and report it as Ctrl and Alt.
   const isChord = event.metaKey || event.ctrlKey !== event.altKey;
-  if (isTyping || isChord || key.length > 1 || localStorage.getItem(SWITCHED_OFF)) return;
+  if (isTyping() || isChord || key.length > 1 || localStorage.getItem(SWITCHED_OFF)) return;
   if ((event.repeat && key !== "j" && key !== "k") || isEcho(key)) return;
   if (controlFor(key, document.querySelector("dialog[open]"))) event.preventDefault();
   inTurn(() => press(key));
