@@ -28,7 +28,7 @@ _LISTED_LABELS = 20
 _SCORED = 6_000
 """The newest tickets of each project. The older ones are their past."""
 _PRECISION = FieldConfig().precision
-_DOCUMENTED_PRECISION, _DOCUMENTED_LEAD = 0.82, 1.0
+_DOCUMENTED_PRECISION, _DOCUMENTED_LEAD = 0.86, 1.1
 
 Outcomes = list[tuple[str, Trial]]
 """Suggestions, each with its project's name."""
