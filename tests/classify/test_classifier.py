@@ -39,6 +39,56 @@ def test_obvious_reports_get_their_labels(classifier):
     ]
 
 
+@pytest.mark.parametrize(
+    ("subtype", "summary", "description"),
+    [
+        ("mem", "Cpu memory leak when using tf.function", ""),
+        ("sto", "WAL files are never deleted", "Disk usage grows until the partition is full."),
+        ("log", "Thread leak in the HTTP client", "Each request starts a timer that never stops."),
+        ("tim", "Deadlock between flush and close", "Two threads lock in opposite order."),
+        (
+            "env",
+            "Client hangs when the network connection is lost",
+            "It never recovers if the VPN drops.",
+        ),
+        ("lag", "Use-after-free in the timer code", "It corrupts memory and crashes later."),
+        ("seq", "Tests fail depending on their order", "TestA breaks when it runs after TestB."),
+    ],
+)
+def test_a_plainly_told_symptom_gets_its_subtype(classifier, subtype, summary, description):
+    [result] = classifier.classify([Report(summary, description)])
+    assert result.label.endswith(f"/{subtype}")
+
+
+@pytest.mark.parametrize(
+    "description",
+    [
+        "This is not intermittent. It crashes every single time with a NullPointerException.",
+        "It crashes if the name is empty.\n\n### How often\n- [x] Always\n- [ ] Intermittent",
+    ],
+)
+def test_a_denied_or_unticked_trigger_makes_no_mandelbug(classifier, description):
+    [result] = classifier.classify([Report("Crash when saving", description)])
+    assert result.label in ("bug", "bug/bohr")
+
+
+def test_a_fault_told_without_a_word_of_failure_is_no_nonbug(classifier):
+    summary = "Sorting by date puts December before February"
+    assert classifier.classify([Report(summary)])[0].label != "nonbug"
+
+
+def test_requests_questions_and_chores_are_told_apart(classifier):
+    question = Report("How do I enable TLS?", "I read the docs but cannot find the option. Thanks.")
+    reports = [REQUEST, question, Report("Update the copyright year in NOTICE"), LEAK]
+    kinds = [result.nonbug_kind for result in classifier.classify(reports)]
+    assert kinds == ["request", "question", "chore", None]
+
+
+def test_a_chore_that_is_filed_as_a_bug_is_not_contradicted(classifier):
+    report = Report("Update the copyright year in NOTICE", reported_type="Bug")
+    assert classifier.classify([report])[0].label is None
+
+
 def test_every_stage_has_probabilities_whether_or_not_it_was_reached(classifier):
     [result] = classifier.classify([REQUEST])
     assert tuple(result.probabilities) == LABELS
