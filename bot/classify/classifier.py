@@ -11,12 +11,12 @@ import numpy as np
 from bot.classify.bundle import GRAPH, SHIPPED, WHOLE_PATH_FORMAT, Bundle
 from bot.classify.evidence import phrases_behind
 from bot.classify.inputs import batches_by_length, encode, graph_inputs
-from bot.classify.report_words import Words, read_words
+from bot.classify.report_words import Words, denies, read_words
 from bot.classify.thresholds import Rule, WholePathRule
 from bot.classify.vocabulary import Vocabulary
 from bot.errors import InputError
 from bot.onnx_session import open_session
-from bot.report import FiledAs, Report
+from bot.report import Report, filed_as
 from bot.taxonomy import LABELS, NONBUG, lineage
 from bot.text.backend import TextBackend, load_backend
 from bot.text.words import LINKING_WORDS, word_set
@@ -74,7 +74,7 @@ class Classifier:
             for at, probabilities, *pushes in zip(
                 batch, *self._session.run(None, inputs), strict=True
             ):
-                result = self._decide(words[at], encoded[at].filed_as, probabilities.tolist())
+                result = self._decide(reports[at], words[at], probabilities.tolist())
                 if explain and result.label:
                     towards = (part @ self._paths[result.label] for part in pushes)
                     phrases = phrases_behind(reports[at], words[at], *towards)
@@ -82,12 +82,16 @@ class Classifier:
                 results[at] = result
         return [results[at] for at in range(len(reports))]
 
-    def _decide(self, words: Words, filed: FiledAs, row: Sequence[float]) -> Classification:
+    def _decide(self, report: Report, words: Words, row: Sequence[float]) -> Classification:
         chances = dict(zip(self._classes, row, strict=True))
         probabilities = {label: chances[label] for label in LABELS}
         if reason := why_unreadable(words, self._vocabulary):
             return Classification(None, probabilities, unread=reason)
+        filed = filed_as(report.reported_type)
         label = self._rule.label(chances, filed)
+        # The network reads no denial, and may take a bare crash for the very class denied.
+        if label and "mandel" in label and denies(report, label):
+            label = self._rule.first_stage(chances)
         kind = self._rule.nonbug_kind(chances) if label == NONBUG else None
         return Classification(label, probabilities, nonbug_kind=kind)
 

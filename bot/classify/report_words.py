@@ -3,7 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from bot.classify.symptoms import affirmed, symptom_weight, telling_lines, telling_part
+from bot.classify.symptoms import (
+    affirmed,
+    ruled_out,
+    symptom_weight,
+    telling_lines,
+    telling_part,
+)
 from bot.report import Report
 from bot.text.backend import TextBackend
 from bot.text.document import Document, read_document
@@ -51,6 +57,11 @@ def read_words(reports: Sequence[Report], backend: TextBackend) -> list[Words]:
         )
         for at in range(count)
     ]
+
+
+def denies(report: Report, label: str) -> bool:
+    opening = without_unchosen(report.description[:_READ_WHOLE])
+    return label in ruled_out(f"{report.summary[:SUMMARY_CHARACTERS]}\n{opening}")
 
 
 def _read(description: str) -> Document:

@@ -92,6 +92,37 @@ _CONCURRENT = re.compile(
 )
 _NEAR = 45
 
+_REPEATS = re.compile(
+    r"\b(?:(?:fail|crash|happen|occur)e?s (?:every|each) time|every single time|100 ?% repro"
+    r"|always (?:fail|crash|happen|repro)|reproducib\w++:? always)",
+    re.IGNORECASE,
+)
+_GROWS = re.compile(
+    r"leak|\bgr[eo]w|increas|climb|accumulat|pil(?:e|ing)|over time|uptime|hours|days|weeks|never"
+    r"|eventually|gradual|drift|wrap|exhaust|too many",
+    re.IGNORECASE,
+)
+_VARIES = re.compile(
+    r"\brac[eiy]|deadlock|thread|concurren|simultaneous|parallel|timing|intermitten|sometimes"
+    r"|occasional|random|sporadic|flak[ey]|rarely|non.?determin|under load|same time|\blocks?\b"
+    r"|(?:not|n't) (?:\w+ )?(?:always|every|consistent|reliabl|determin)",
+    re.IGNORECASE,
+)
+
+
+def ruled_out(text: str) -> Iterator[str]:
+    """The classes that `text` denies, while it says nothing else in their favour."""
+    denials = " ".join(each[0] for each in _DENIED.finditer(text))
+    rest = affirmed(text)
+    varies, grows = _VARIES.search(rest), _GROWS.search(rest)
+    is_steady = _VARIES.search(denials) or _REPEATS.search(rest)
+    if is_steady and not varies:
+        yield from ("bug/mandel/nam", "bug/mandel/nam/tim")
+    if _GROWS.search(denials) and not grows:
+        yield from ("bug/mandel/arb", "bug/mandel/arb/mem")
+    if (is_steady or denials) and not (varies or grows):
+        yield "bug/mandel"
+
 
 def affirmed(text: str) -> str:
     """Without the triggers that `text` denies, and with other senses of their words replaced."""

@@ -91,6 +91,9 @@ class Rule:
         sure = (kind for kind in reversed(kinds) if self._is_sure(kind, probabilities))
         return next(sure, "bug" if is_bug else None)
 
+    def first_stage(self, probabilities: Probabilities) -> str | None:
+        return next((each for each in _CHILDREN[None] if self._is_sure(each, probabilities)), None)
+
     def nonbug_kind(self, probabilities: Probabilities) -> NonbugKind | None:
         sure = (each for each in NONBUG_STAGE.classes if self._is_sure(each, probabilities))
         return next((cast(NonbugKind, each.rpartition("/")[2]) for each in sure), None)

@@ -64,12 +64,18 @@ def test_a_plainly_told_symptom_gets_its_subtype(classifier, subtype, summary, d
     "description",
     [
         "This is not intermittent. It crashes every single time with a NullPointerException.",
+        "It runs out of memory. That is not a memory leak, the file is just read whole.",
         "It crashes if the name is empty.\n\n### How often\n- [x] Always\n- [ ] Intermittent",
     ],
 )
 def test_a_denied_or_unticked_trigger_makes_no_mandelbug(classifier, description):
     [result] = classifier.classify([Report("Crash when saving", description)])
     assert result.label in ("bug", "bug/bohr")
+
+
+def test_a_deadlock_that_strikes_every_time_is_still_a_matter_of_timing(classifier):
+    report = Report("Deadlock between two threads on shutdown", "It happens every time.")
+    assert classifier.classify([report])[0].label == "bug/mandel/nam/tim"
 
 
 def test_a_fault_told_without_a_word_of_failure_is_no_nonbug(classifier):
