@@ -275,11 +275,15 @@ class _Job:
     def _settle_doubts(self, connection: Connection) -> None:
         """A request whose answer was lost has either had its effect, or may be made again."""
         look, seen = self.look, self.observation
-        claimed_at = (self.entry.due_at or 0) - self.runtime.config.timing.lease_seconds
+        timing = self.runtime.config.timing
+        claimed_at = (self.entry.due_at or 0) - timing.lease_seconds
+        longest_wait = timing.lease_seconds + timing.settle_seconds
         for row in (row for row in self.writes if row.state == WriteState.SENDING):
             write = outbox.write_of(row)
             if not is_on_ticket(write, look.ticket, seen, look.project):
                 outbox.give_up_waiting(connection, row, claimed_at)
+                if (row.due_at or 0) > claimed_at + longest_wait + 1:  # The clock went back.
+                    outbox.let_settle(connection, row, longest_wait, row.reason)
             elif write.kind == WriteKind.LABELS and write.names:
                 # Repeating it lets the tracker's client repair what the request overwrote.
                 outbox.let_settle(connection, row, 0, None)

@@ -157,7 +157,7 @@ def is_under_way(connection: Connection, tracker: str) -> bool:
 def _step_back(connection: Connection, tracker: str, leased_until: float, step: float) -> None:
     """The database's clock went back, so all that was scheduled by it moves back too.
 
-    A write in doubt stays: waiting longer is safe, and it may have been sent since the step.
+    A write in doubt is left to its job, since it may have been sent after the step.
     """
     row = TrackerRow
     times = row.poll_due_at, row.leased_until, row.blocked_until, row.capped_until

@@ -196,3 +196,16 @@ def test_retry_shortens_the_wait_of_a_comment_in_doubt_but_lets_it_settle(bot):
     assert bot.site.comments(ticket) == []
     bot.later(60)
     assert len(bot.site.comments(ticket)) == 1
+
+
+def test_a_comment_in_doubt_does_not_wait_out_a_step_back_of_the_clock(local_bot):
+    local_bot.site.fail_next(500, on="comment")
+    ticket = local_bot.triaged()
+    local_bot.pass_time(-86_400)
+    local_bot.site.advance(86_400)
+    local_bot.run()
+    for seconds in (20, 800):
+        local_bot.later(seconds)
+    assert local_bot.site.comments(ticket) == []
+    local_bot.later(600)
+    assert_triaged_once(local_bot, ticket)
