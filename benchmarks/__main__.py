@@ -13,7 +13,7 @@ MODULES = {
     "flags": "flags.command",
     "interfaces": "interfaces.command",
     "locate": "locate.accuracy",
-    "locate-component": "locate.component",
+    "locate-commits": "locate.commits",
     "locate-paper": "locate.paper",
     "locate-speed": "locate.speed",
     "own-labels": "related.own_labels",

@@ -17,7 +17,7 @@ from bot.repositories import Repository
 from bot.text.backend import TextBackend, load_backend
 from bot.ticket import Ticket
 from bot.triage import FileFinder, Triager
-from bot.verdict import Person, Suspect, Verdict
+from bot.verdict import Culprit, Person, Suspect, Verdict
 
 RANKER_FILE = "ranker.onnx"
 """In a bundle whose ranker was adapted to the team's fixes."""
@@ -54,14 +54,18 @@ class Codebase:
         if not self._repository.refresh():
             return []
         revision = at or self._repository.revision_for(ticket.affected_version)
-        component = " ".join(ticket.components or ()) or None
         with self._repository.being_read():
-            found = self.locator.locate(report, top=top, revision=revision, component=component)
+            found = self.locator.locate(report, top=top, revision=revision, **_hints(ticket))
         nested = self._repository.submodule_paths(revision) if revision else ()
         return [
             replace(suspect, repository=self.name, is_in_submodule=suspect.path.startswith(nested))
             for suspect in found
         ]
+
+    def culprit(self, report: Report, ticket: Ticket, revision: str | None) -> Culprit | None:
+        with self._repository.being_read():
+            found = self.locator.culprit(report, revision=revision, **_hints(ticket))
+        return found and replace(found, repository=self.name)
 
     @cached_property
     def locator(self) -> Locator:
@@ -75,6 +79,11 @@ class Codebase:
             backend=self._backend,
             model=self._model,
         )
+
+
+def _hints(ticket: Ticket) -> dict[str, str | None]:
+    component = " ".join(ticket.components or ()) or None
+    return {"component": component, "version": ticket.affected_version}
 
 
 @dataclass(frozen=True)
@@ -99,6 +108,10 @@ class _TicketFiles:
                     code.locator, [f for f in files if f.repository == code.name]
                 )
         return ()
+
+    def culprit(self, report: Report, first: Suspect) -> Culprit | None:
+        code = next(code for code in self.codebases if code.name == first.repository)
+        return code.culprit(report, self.ticket, first.revision)
 
 
 class Analyst:

@@ -1,7 +1,7 @@
 """Report -> Verdict, with no network and no database."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
@@ -9,7 +9,7 @@ from bot.classify import Classifier
 from bot.flags import find_flags
 from bot.report import Report
 from bot.taxonomy import NONBUG
-from bot.verdict import Classification, Person, Suspect, Verdict
+from bot.verdict import Classification, Culprit, Person, Suspect, Verdict
 
 if TYPE_CHECKING:
     from bot.locate import Locator
@@ -20,6 +20,8 @@ class FileFinder(Protocol):
     def locate(self, report: Report, *, top: int) -> tuple[Suspect, ...]: ...
 
     def people(self, files: Sequence[Suspect]) -> tuple[Person, ...]: ...
+
+    def culprit(self, report: Report, first: Suspect) -> Culprit | None: ...
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,9 @@ class _OneRepository:
         from bot.related.people import people_who_know
 
         return people_who_know(self.locator, files)
+
+    def culprit(self, report: Report, first: Suspect) -> Culprit | None:
+        return self.locator.culprit(report, revision=first.revision)
 
 
 class Triager:
@@ -72,4 +77,7 @@ class Triager:
         if self._finder is None or (classification.label == NONBUG and not self._locates_nonbugs):
             return Verdict(classification, flags=flags)
         files = self._finder.locate(report, top=top)
-        return Verdict(classification, files, people=self._finder.people(files), flags=flags)
+        verdict = Verdict(classification, files, people=self._finder.people(files), flags=flags)
+        if files and verdict.flag("regression"):
+            return replace(verdict, culprit=self._finder.culprit(report, files[0]))
+        return verdict

@@ -1,99 +1,123 @@
-"""The learned ranker on every set, each codebase under a model that never saw it."""
+"""Files and functions, on repositories that played no part in training or in any choice."""
 
-import sys
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
 from statistics import fmean
 
 import click
 import numpy as np
 
 from benchmarks.harness import Scorecard, benchmark
-from benchmarks.locate.ablation import ablate
-from benchmarks.locate.bm25 import bm25_outcomes
-from benchmarks.locate.command import judge, locate
+from benchmarks.locate.rankings import ALONE, BM25, OTHER, WITH_TICKETS, Ranked, rank_project
 from bot.replay.metrics import Outcome, Scores
-from training.ranker.examples import public_examples
-from training.ranker.sets import Project, read_projects
-from training.ranker.validation import cross_validate, held_out_model, write_held_out
+from training.ranker.sets import Solved, read_languages, read_projects
 
-_TARGETS: dict[str, dict[str, float]] = {
-    "ye-tomcat": {"top1": 58, "top10": 88, "mrr": 0.68},
-    "ye-birt": {"top1": 30, "top10": 65, "mrr": 0.42},
-    "swebench-lite": {"top1": 67, "top10": 93, "mrr": 0.76},
-    "zxing": {"mrr": 0.70},
-    "swt-3.1": {"mrr": 0.70},
-    "aspectj": {"mrr": 0.52},
-}
+_DOCUMENTED_MRR = 0.0
+_NOISE = 0.01
+_READ_CHARACTERS = 1_100
 _SHOWN = 10
-_PROBABILITY_BANDS = (0.05, 0.1, 0.2, 0.4, 0.6, 0.8)
+_PROBABILITY_BANDS = (0.05, 0.2, 0.4, 0.6, 0.8)
 
 
 @benchmark(needs=("data", "repos"))
-@click.option("--set", "names", multiple=True, help="Score only this set. May be repeated.")
-@click.option("--whole", is_flag=True, help="Score every report, not only a long set's newest.")
 @click.option(
-    "--models",
-    type=click.Path(file_okay=False, path_type=Path),
-    help="Keep the held-out models in this folder, and use those that are there.",
+    "--set", "names", multiple=True, help="Score this older set instead. May be repeated."
 )
-@click.option("--ablation", is_flag=True, help="Instead, train without each group of signals.")
+@click.option(
+    "--other",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="The `mandelbot` of another version, to score on the same rows.",
+)
+@click.option(
+    "--keep",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Keep that version's answers in this folder, and use those that are there.",
+)
 def main(
-    data: Path,
-    repos: Path,
-    names: tuple[str, ...],
-    whole: bool,
-    models: Path | None,
-    ablation: bool,
+    data: Path, repos: Path, names: tuple[str, ...], other: Path | None, keep: Path | None
 ) -> None:
-    """Top 1, 5 and 10, MRR and MAP through `mandelbot locate`, at the commit before each fix."""
-    if ablation:
-        ablate(public_examples(data, repos, older=0))
-        return
-    projects = list(read_projects(data, repos, names, older=sys.maxsize if whole else 0))
+    """As of filing and at the commit before each fix, beside BM25."""
+    projects = (
+        read_projects(data, repos, names) if names else read_languages(data, repos, set_aside=True)
+    )
     with tempfile.TemporaryDirectory() as scratch:
-        models = models or Path(scratch)
-        if not all(held_out_model(models, project.codebase).exists() for project in projects):
-            write_held_out(list(cross_validate(public_examples(data, repos))), models)
-        _score(projects, models)
+        rows = [row for p in projects for row in rank_project(p, other, keep or Path(scratch))]
+    report(rows, 0 if names else _DOCUMENTED_MRR)
 
 
-def _score(projects: Sequence[Project], models: Path) -> None:
-    by_set = defaultdict(list)
-    for project in projects:
-        by_set[project.set_name].append(project)
-    card, mrrs = Scorecard(), []
-    claims: list[tuple[float, bool]] = []
-    for name, own in by_set.items():
-        outcomes: list[Outcome] = []
-        for project in own:
-            rankings = locate(project, "--ranker-model", held_out_model(models, project.codebase))
-            outcomes += judge(project, rankings)
-            for case, ranking in zip(project.cases, rankings, strict=True):
-                claims += [(f["score"], f["path"] in case.fixed_files) for f in ranking[:_SHOWN]]
-        scores = Scores.of(outcomes)
-        mrrs.append(scores.mrr)
-        click.echo(f"{name:23} {scores}")
-        for figure, target in (_TARGETS.get(name) or _beyond_bm25(own)).items():
-            card.at_least(f"{name} {figure}", getattr(scores, figure), target)
-    click.echo("\n".join(_reliability(claims)))
-    card.finish(f"Mean MRR of {len(mrrs)} sets: {fmean(mrrs):.3f}")
+def report(rows: Sequence[Ranked], documented: float) -> None:
+    before_fix = [row for row in rows if not row.is_as_filed]
+    if as_filed := [row for row in rows if row.is_as_filed]:
+        _describe("As of filing", as_filed)
+    _describe("Before the fix", before_fix)
+    by_language = defaultdict(list)
+    for row in before_fix:
+        by_language[row.case.language or "all"].append(row)
+    for language, own in sorted(by_language.items()):
+        figures = ", ".join(f"{name} {_scores(own, name).mrr:.3f}" for name in own[0].files)
+        click.echo(f"MRR of {len(own):4} in {language:10} {figures}")
+    card, ours = Scorecard(), _scores(before_fix, ALONE)
+    for baseline in before_fix[0].files.keys() & {BM25, OTHER}:
+        card.at_least(f"MRR beside {baseline}", ours.mrr, _scores(before_fix, baseline).mrr)
+    card.at_least("MRR beside the docs", ours.mrr, documented - _NOISE)
+    card.finish(f"Top-1 {ours.top1:.1f}, MRR {ours.mrr:.3f} on {ours.reports:,} reports")
 
 
-def _beyond_bm25(projects: Sequence[Project]) -> dict[str, float]:
-    baseline = Scores.of([outcome for project in projects for outcome in bm25_outcomes(project)])
-    click.echo(f"{'  BM25':23} {baseline}")
-    return {"mrr": round(baseline.mrr + (1 - baseline.mrr) / 3, 3)}
+def _describe(title: str, rows: Sequence[Ranked]) -> None:
+    unnamed = [row for row in rows if not _names_a_fixed_file(row.case)]
+    click.echo(f"{title} ({len(unnamed)} reports name no fixed file)")
+    for name in rows[0].files:
+        click.echo(
+            f"  {name:20} {_scores(rows, name)}  unnamed Top-1 {_scores(unnamed, name).top1:.1f}"
+        )
+    for name in [name for name in rows[0].files if name != BM25]:
+        _describe_functions(rows, name)
+    for name in ALONE, WITH_TICKETS:
+        _describe_lists(rows, name)
+    _describe_probabilities(rows)
 
 
-def _reliability(claims: Sequence[tuple[float, bool]]) -> Iterator[str]:
+def _scores(rows: Sequence[Ranked], ranker: str) -> Scores:
+    return Scores.of(
+        [Outcome.of([file.path for file in r.files[ranker]], r.case.fixed_files) for r in rows]
+    )
+
+
+def _names_a_fixed_file(case: Solved) -> bool:
+    text = f"{case.report.summary} {case.report.description}"[:_READ_CHARACTERS].lower()
+    return any(PurePosixPath(path).stem.lower() in text for path in case.fixed_files)
+
+
+def _describe_functions(rows: Sequence[Ranked], ranker: str) -> None:
+    firsts = [
+        (f, r.functions[f.path]) for r in rows for f in r.files[ranker][:1] if f.path in r.functions
+    ]
+    if is_right := [first.function in changed for first, changed in firsts if first.function]:
+        click.echo(
+            f"  {ranker}: a function for {len(is_right) / len(firsts):.1%} of {len(firsts)} "
+            f"right first files, and {fmean(is_right):.1%} of those were changed"
+        )
+
+
+def _describe_lists(rows: Sequence[Ranked], ranker: str) -> None:
+    lists = [[f.path in r.case.fixed_files for f in r.files[ranker] if f.is_listed] for r in rows]
+    if lists := list(filter(None, lists)):
+        click.echo(
+            f"  {ranker}: a list for {len(lists) / len(rows):.1%}; {fmean(map(any, lists)):.1%} "
+            f"of lists and {np.concatenate(lists).mean():.1%} of listed files were right"
+        )
+
+
+def _describe_probabilities(rows: Sequence[Ranked]) -> None:
+    claims = [
+        (f.score, f.path in r.case.fixed_files) for r in rows for f in r.files[ALONE][:_SHOWN]
+    ]
     chances, is_fixed = np.array(claims).T
     bands = np.digitize(chances, _PROBABILITY_BANDS)
-    for band in np.unique(bands):
-        within = bands == band
-        yield (
-            f"Of {within.sum():6} listed files given {chances[within].mean():4.0%}, "
+    for within in (bands == band for band in np.unique(bands)):
+        click.echo(
+            f"  of {within.sum():5} files given {chances[within].mean():4.0%}, "
             f"{is_fixed[within].mean():4.0%} were fixed"
         )

@@ -20,11 +20,21 @@ def as_rows(cases: Sequence[Case]) -> str:
     return "".join(json.dumps({k: getattr(c.report, k) for k in keys}) + "\n" for c in cases)
 
 
-def locate(project: Project, *options: str | Path, top: int = RANKING_DEPTH) -> list[Ranking]:
+def run_locate(command: Path, project: Project, *options: str) -> str:
     globs = [f"--include={glob}" for glob in project.include]
-    command = [MANDELBOT, "locate", "--repo", project.repo, f"--top={top}", "--format=jsonl"]
-    rows = as_rows(project.cases)
-    output = subprocess.check_output([*command, *globs, *options], input=rows, text=True)  # type: ignore[list-item]
+    arguments = [
+        str(command),
+        "locate",
+        f"--repo={project.repo}",
+        "--format=jsonl",
+        *globs,
+        *options,
+    ]
+    return subprocess.check_output(arguments, input=as_rows(project.cases), text=True)
+
+
+def locate(project: Project, *options: str, top: int = RANKING_DEPTH) -> list[Ranking]:
+    output = run_locate(MANDELBOT, project, f"--top={top}", *options)
     return [json.loads(line)["files"] for line in output.splitlines()]
 
 

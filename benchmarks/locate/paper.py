@@ -10,6 +10,10 @@ from bot.replay.metrics import Scores
 from training.ranker.sets import read_projects
 
 _TOLERANCE = 0.03
+_DOCUMENTED_MRR = {
+    "classic-top1": {"zxing": 0.51, "swt-3.1": 0.68, "aspectj": 0.41},
+    "classic": {"zxing": 0.48, "swt-3.1": 0.62, "aspectj": 0.43},
+}
 _PUBLISHED_MRR = {
     "classic-top1": {"zxing": 0.69, "swt-3.1": 0.62, "aspectj": 0.44},
     "classic": {"zxing": 0.42, "swt-3.1": 0.55, "aspectj": 0.37},
@@ -25,6 +29,7 @@ def main(data: Path, repos: Path) -> None:
             name, target = f"{ranker} {project.set_name}", published[project.set_name]
             scores = Scores.of(judge(project, locate(project, f"--ranker={ranker}")))
             click.echo(f"{name:21} {scores}  (the paper's MRR {target})")
-            card.at_least(f"{name} MRR", scores.mrr, round(target - _TOLERANCE, 2))
+            documented = _DOCUMENTED_MRR[ranker][project.set_name]
+            card.at_least(f"{name} MRR", scores.mrr, round(documented - _TOLERANCE, 2))
             gaps.append(scores.mrr - target)
     card.finish(f"Mean MRR beside the paper's: {sum(gaps) / len(gaps):+.3f}")

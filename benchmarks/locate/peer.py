@@ -1,4 +1,4 @@
-"""`python -m benchmarks.locating.peer FOLDER < ROWS`: bm25s ranks the folder's Java files."""
+"""`python -m benchmarks.locate.peer FOLDER < ROWS`: bm25s ranks the folder's Java files."""
 
 import json
 import sys

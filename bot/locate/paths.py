@@ -13,6 +13,7 @@ _IMPORT_SUFFIX = 3
 _PATH_KIND = Kind.PATH.value
 _STANDS_FOR_ITS_FOLDER = frozenset({"__init__", "index", "mod"})
 _SEPARATORS = re.compile(r"[./\\:]+")
+_PART_OF_A_MODULE = re.compile(r"(?<=.)(?:[-_.](?:inl|impl|d|xaml|axaml)|Impl)$")
 _TEST = re.compile(
     r"(?:^|[/._-])(?:tests?|testcases?|testdata|testsuite|junit|specs?|fixtures?|conftest|e2e)"
     r"(?:[/._-]|$)|/Test[A-Z][^/]*$|[a-z0-9]Test(?:s|Case)?\.\w+$"
@@ -39,6 +40,11 @@ def module_of(path: str) -> list[str]:
     """["a", "b"] for a/b.py and for a/b/__init__.py."""
     *folders, name = posixpath.splitext(path)[0].split("/")
     return folders if folders and name in _STANDS_FOR_ITS_FOLDER else [*folders, name]
+
+
+def stem_of(path: str) -> str:
+    """What a header, its source and its inline part have in common."""
+    return _PART_OF_A_MODULE.sub("", module_of(path)[-1])
 
 
 def segments_of(reference: str) -> list[str]:

@@ -13,6 +13,7 @@ from bot.text.document import read_document
 _SUMMARY_CHARACTERS = 1_000
 _SECTION_CHARACTERS = 12_000
 _FOREIGN_PUNCTUATION = re.compile(r"[^\w\x00-\x7f]")
+_THREAD_NAME = re.compile(r"""(?<=[Tt]hread )(?:"[^"\n]{1,80}"|'[^'\n]{1,80}')""")
 _TOPIC = re.compile(r"\[([^\]\n]{1,40})\]|^([^:\n]{1,30}):")
 
 
@@ -42,11 +43,14 @@ class Section:
 
     @cached_property
     def tokens(self) -> list[bytes]:
-        return tokenize(self.text)
+        return tokenize(_THREAD_NAME.sub("", self.text))  # "main" is no pointer to main.rs
 
 
 class Query:
-    def __init__(self, report: Report, component: str | None = None) -> None:
+    def __init__(
+        self, report: Report, component: str | None = None, version: str | None = None
+    ) -> None:
+        self.report, self.version = report, version
         document = read_document(report.description)
         summary = report.summary[:_SUMMARY_CHARACTERS]
         self.frames = document.frames

@@ -2,11 +2,11 @@
 
 import json
 from functools import cache
-from pathlib import Path
 
+from bot.locate.learned.scorer import SHIPPED
 from bot.locate.query import terms_of
 
-SHIPPED_WORDS = Path(__file__).parents[1] / "models/ranker/everyday.json"
+SHIPPED_WORDS = SHIPPED / "everyday.json"
 
 
 @cache

@@ -12,7 +12,7 @@ from bot.locate.parsing.languages import LANGUAGE_BY_EXTENSION, extension_of
 MAX_FILE_BYTES = 4_000_000
 
 _OTHER_SOURCE = """
-    adb ads aj asm astro awk bash bat cbl cl clj cljc cljs cmd cob coffee cr cshtml css cu cuh d
+    adb ads aj asm astro awk bash bat cbl cl clj cljc cljs cmd cob coffee cr cshtml css d
     dart dts dtsi ejs el elm erb erl ex exs f f03 f90 f95 frag fs fsx ftl g4 glsl gql graphql groovy
     haml hbs hlsl hrl hs htm html idl inc j2 jinja jinja2 jj jjt jl jsp jspf l less lisp lua m metal
     ml mli mm mustache nim pas pl pm proto ps1 psm1 pxd pyx qml r razor rkt s sass scala scm scss sh

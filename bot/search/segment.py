@@ -14,6 +14,7 @@ import numpy as np
 from bot.files import replacing
 from bot.search.arrays import Array, Ragged, distinct, positions_of, run_starts
 
+FORMAT = 2
 MOST_DOCUMENTS = 65_535
 _CHECKSUM_BYTES = 4
 _PLAIN_ARRAYS = ("ids", "numbers", "keys", "starts", "documents", "counts")

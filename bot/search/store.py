@@ -5,30 +5,18 @@ import shutil
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from hashlib import blake2b
 from pathlib import Path
 
 from bot.errors import MandelbotError
-from bot.locate.parsing import PARSER_VERSION
 from bot.search.arrays import Array
 from bot.search.segment import MOST_DOCUMENTS, Segment
 from bot.search.view import View
 
-_FORMAT = 2
 _IDLE_SECONDS = 30 * 86_400
 _TINY_POSTINGS = 30_000
 _MOST_MERGED_POSTINGS = 8_000_000  # bounds the memory of a merge
 _SPARE_POSTINGS = 30_000_000  # about 500 MB
 _SPARE_SHARE = 2
-
-
-def cache_folder(location: Path, content: str) -> Path:
-    if not (root := os.environ.get("MANDELBOT_CACHE_DIR")):
-        from platformdirs import user_cache_dir
-
-        root = user_cache_dir("mandelbot")
-    digest = blake2b(os.fsencode(location), digest_size=8).hexdigest()
-    return Path(root).absolute() / "index" / f"{digest}-{_FORMAT}.{PARSER_VERSION}.{content}-index"
 
 
 def new_segment_path(folder: Path) -> Path:

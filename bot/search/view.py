@@ -93,6 +93,9 @@ class View:
         self._segments.append(segment)
         self._numbering.append(numbering)
 
+    def narrow(self, documents: Array) -> "View":
+        return View(self._segments, self.ids[documents])
+
     @property
     def is_stored(self) -> Array:
         return self._homes >= 0

@@ -1,16 +1,25 @@
-"""`python -m training.ranker DATA REPOS`: trains the shipped ranker."""
+"""`python -m training.ranker DATA REPOS`: trains the localizer's shipped models."""
 
 import json
+from dataclasses import asdict
 from pathlib import Path
 
 import click
 
-from bot.locate.learned.ranker import SHIPPED_MODEL
+from bot.display import progress
+from bot.locate.learned.confidence import SHIPPED_CHANGES
+from bot.locate.learned.model import SHIPPED_MODEL, RankingModel
+from bot.locate.learned.scorer import SHIPPED
 from bot.locate.report_word_frequency import SHIPPED_WORDS
-from training.ranker.examples import public_examples
-from training.ranker.export import export
+from training.ranker.causes import blamed_examples
+from training.ranker.changes import worded_tickets
+from training.ranker.collecting import examples_of, training_projects
+from training.ranker.confidence import fit_changes, fit_files
+from training.ranker.export import export, restore
 from training.ranker.report_word_frequency import count_everyday_words
-from training.ranker.validation import calibrate_on, cross_validate, train_ranker, write_held_out
+from training.ranker.scorers import fit_scorer
+from training.ranker.sets import LANGUAGES
+from training.ranker.validation import cross_validate, train_ranker
 
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
@@ -19,21 +28,32 @@ _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 @click.argument("data", type=_FOLDER)
 @click.argument("repos", type=_FOLDER)
 @click.option(
-    "--held-out",
-    type=click.Path(file_okay=False, path_type=Path),
-    help="Also keep each fold's model in this folder, for the benchmark's --models.",
+    "--start",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A ranker.onnx to train further. It must not have seen `localization-languages`.",
 )
-def main(data: Path, repos: Path, held_out: Path | None) -> None:
-    """Replace the shipped ranker with one trained on every localization set."""
+def main(data: Path, repos: Path, start: Path | None) -> None:
+    """Replace the shipped models of files, functions and commits."""
     SHIPPED_WORDS.write_text(json.dumps(count_everyday_words(data)) + "\n")
-    examples = public_examples(data, repos)
-    folds = list(cross_validate(examples))
-    if held_out:
-        write_held_out(folds, held_out)
-    ranker = train_ranker(examples)
-    ranker.calibration = calibrate_on(folds)
-    SHIPPED_MODEL.write_bytes(export(ranker, examples))
-    click.echo(f"Trained on {len(examples):,} examples: {SHIPPED_MODEL}")
+    projects = training_projects(data, repos)
+    examples = [e for p in progress(projects, "Reading") for e in examples_of(p, projects, data)]
+    earlier = restore(start.read_bytes(), examples[0].columns) if start else None
+    SHIPPED_MODEL.write_bytes(export(train_ranker(examples, start=earlier), examples))
+
+    scored = list(cross_validate(examples, start=earlier))
+    files = fit_files(scored)
+    (SHIPPED / "files.json").write_text(files.as_json())
+    changes = fit_changes(scored, files, worded_tickets(data))
+    SHIPPED_CHANGES.write_text(json.dumps(asdict(changes)) + "\n")
+    functions = [group for example in examples for group in example.functions.values()]
+    (SHIPPED / "functions.json").write_text(fit_scorer(functions).as_json())
+
+    model, with_lines = RankingModel(), [p for p in projects if p.set_name == LANGUAGES]
+    commits = [
+        group for p in progress(with_lines, "Blaming") for group in blamed_examples(p, model)
+    ]
+    (SHIPPED / "commits.json").write_text(fit_scorer(commits, width=8, epochs=30).as_json())
+    click.echo(f"Trained on {len(examples):,} examples: {SHIPPED}")
 
 
 if __name__ == "__main__":

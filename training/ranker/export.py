@@ -1,26 +1,23 @@
-"""Trained networks as one ONNX graph that gives scores and calibrated probabilities."""
+"""Trained networks as one ONNX graph."""
 
 import io
 import json
 import warnings
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import cast
 
 import numpy as np
 import onnx
 import torch
-from sklearn.linear_model import LogisticRegression
 from torch import Tensor, nn
 
 from bot.errors import MandelbotError
-from bot.locate.learned.ranker import COLUMNS_KEY
+from bot.locate.learned.model import COLUMNS_KEY
 from bot.onnx_session import open_session
-from bot.search.arrays import Array, best
+from bot.search.arrays import Array
 from training.ranker.examples import Example
-from training.ranker.network import INPUTS, Network
+from training.ranker.network import INPUTS, Columns, Network
 
-_CALIBRATED_TOP = 10
-_CALIBRATION_KEY = "calibration"
 _AXES = {
     "words": {1: "words"},
     "word_matches": {1: "words", 2: "candidates"},
@@ -30,45 +27,21 @@ _AXES = {
 }
 
 
-class Calibration(NamedTuple):
-    slope: float = 1
-    intercept: float = 0
-
-
-def _log_odds(scores: Tensor) -> Tensor:
-    shares = scores.softmax(dim=-1).clamp(1e-12, 1 - 1e-4)
-    return shares.log() - (1 - shares).log()
-
-
-def calibrate(examples: Sequence[Example], scores: Sequence[Array]) -> Calibration:
-    """Platt scaling of the files that users see. The scores must be of held-out codebases."""
-    odds, is_fixed = [], []
-    for example, own in zip(examples, scores, strict=True):
-        shown = best(own, _CALIBRATED_TOP)
-        odds.append(_log_odds(torch.from_numpy(own)).numpy()[shown])
-        is_fixed.append(example.is_fixed[shown])
-    line = LogisticRegression().fit(np.concatenate(odds)[:, None], np.concatenate(is_fixed))
-    return Calibration(float(line.coef_[0, 0]), float(line.intercept_[0]))
-
-
 class Ranker(nn.Module):
     """The mean of several networks, for one report."""
 
     def __init__(self, networks: Sequence[Network]) -> None:
         super().__init__()
         self.networks = nn.ModuleList(networks)
-        self.calibration = Calibration()
         self.eval()
 
-    def forward(self, *inputs: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, *inputs: Tensor) -> Tensor:
         batch = [table[None] for table in inputs]
-        scores = torch.cat([network(*batch) for network in self.networks]).mean(dim=0)
-        slope, intercept = self.calibration
-        return scores, torch.sigmoid(slope * _log_odds(scores) + intercept)
+        return torch.cat([network(*batch) for network in self.networks]).mean(dim=0)
 
     def score(self, example: Example) -> Array:
         with torch.no_grad():
-            scores: Array = self(*_tensors(example))[0].numpy()
+            scores: Array = self(*_tensors(example)).numpy()
         return scores
 
 
@@ -86,14 +59,13 @@ def export(ranker: Ranker, examples: Sequence[Example]) -> bytes:
             _tensors(traced),
             graph,  # type: ignore[arg-type]
             input_names=list(INPUTS),
-            output_names=["scores", "probabilities"],
+            output_names=["scores"],
             dynamic_axes=_AXES,
             do_constant_folding=False,  # keeps every weight under its name, for `restore`
             dynamo=False,
         )
     model = onnx.load_from_string(graph.getvalue())
     model.metadata_props.add(key=COLUMNS_KEY, value=json.dumps(traced.columns))
-    model.metadata_props.add(key=_CALIBRATION_KEY, value=json.dumps(ranker.calibration))
     exported: bytes = model.SerializeToString()
     session = open_session(exported)
     for example in others:
@@ -103,12 +75,15 @@ def export(ranker: Ranker, examples: Sequence[Example]) -> bytes:
     return exported
 
 
-def restore(exported: bytes) -> Ranker:
+def restore(exported: bytes, columns: Columns | None = None) -> Ranker:
+    """With `columns`, it reads those. Any that it did not have start without effect."""
     model = onnx.load_from_string(exported)
     facts = {fact.key: json.loads(fact.value) for fact in model.metadata_props}
     weights = {w.name: torch.tensor(onnx.numpy_helper.to_array(w)) for w in model.graph.initializer}
     widths = {name: len(columns) for name, columns in facts[COLUMNS_KEY].items()}
     ranker = Ranker([Network(widths) for _ in {name.split(".")[1] for name in weights}])
     ranker.load_state_dict(weights)
-    ranker.calibration = Calibration(*facts[_CALIBRATION_KEY])
-    return ranker
+    if columns is None:
+        return ranker
+    networks = cast(list[Network], ranker.networks)
+    return Ranker([network.widened(facts[COLUMNS_KEY], columns) for network in networks])

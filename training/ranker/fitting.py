@@ -12,15 +12,16 @@ from torch import Tensor
 from bot.locate.learned.names import MOST_NAMES
 from bot.locate.learned.term_matches import MOST_WORDS
 from bot.search.arrays import Array
-from training.ranker.examples import Example
+from training.ranker.examples import Example, kept_without_fixes
 from training.ranker.network import INPUTS, Network
 
-_EPOCHS = 4
+_EPOCHS = 3
 _BATCH = 32
 _LEARNING_RATE = 6e-3
 _WEIGHT_DECAY = 0.1
 _LEADING = 24
 _SAMPLED = 16
+_WITHOUT_FIXES = 0.5
 _ANY = 0.7
 
 
@@ -44,13 +45,21 @@ def fit(
     samples = _sample([e for e in examples if e.is_fixed.any()], np.random.default_rng(seed))
     widths = {name: len(examples[0].columns[name]) for name in INPUTS}
     network = deepcopy(start).train() if start else Network(widths)
+    without_fixes = [
+        torch.from_numpy(kept_without_fixes(examples[0].columns[name], table.ndim - 1))
+        for name, table in zip(INPUTS, samples.inputs, strict=True)
+    ]
     count = len(samples.is_wanted)
     optimizer = torch.optim.AdamW(network.parameters(), weight_decay=_WEIGHT_DECAY, fused=True)
     steps = _EPOCHS * math.ceil(count / _BATCH)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, rate, steps, pct_start=0.15)
     for _ in range(_EPOCHS):
         for batch in torch.split(torch.randperm(count), _BATCH):
-            scores = network(*(table[batch].float() for table in samples.inputs))
+            lacks_fixes = torch.rand(len(batch)) < _WITHOUT_FIXES
+            inputs = [table[batch].float() for table in samples.inputs]
+            for table, kept in zip(inputs, without_fixes, strict=True):
+                table[lacks_fixes] *= kept
+            scores = network(*inputs)
             optimizer.zero_grad()
             torch.autograd.backward(
                 _loss(scores + samples.offsets[batch], samples.is_wanted[batch])
@@ -91,6 +100,9 @@ def _sample(examples: Sequence[Example], random: np.random.Generator) -> _Sample
         stands_for = max((~is_certain).sum(), 1) / max((~is_certain[kept]).sum(), 1)
         is_wanted[row, : len(kept)] = wanted[kept]
         offsets[row, : len(kept)] = np.where(is_certain[kept], 0, np.log(stands_for))
+        # The sets record fixes to source files only, which is no evidence against the others.
+        is_unjudged = (example.inputs["signals"][0, kept] == 0) & ~wanted[kept]
+        offsets[row, : len(kept)][is_unjudged] = -1e4
     inputs = [torch.from_numpy(tables[name]) for name in INPUTS]
     return _Samples(inputs, torch.from_numpy(is_wanted), torch.from_numpy(offsets))
 

@@ -10,7 +10,7 @@ from bot.classify.bundle import Bundle
 from bot.config.settings import Config
 from bot.display import count
 from bot.errors import MandelbotError
-from bot.locate.learned.ranker import SHIPPED_MODEL
+from bot.locate.learned.model import SHIPPED_MODEL
 from bot.project_triage import LEARNED_UNTIL, RANKER_FILE
 from bot.store.database import Database
 from bot.store.learning import bundles

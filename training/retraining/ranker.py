@@ -4,15 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from operator import attrgetter
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
 from bot.classify.bundle import Bundle
 from bot.config.settings import Config
-from bot.locate.learned.ranker import SHIPPED_MODEL
+from bot.locate.learned.model import SHIPPED_MODEL, RankingModel
 from bot.project_triage import LEARNED_UNTIL, RANKER_FILE
-from bot.replay.cases import Case
 from bot.replay.history import filed_at
 from bot.replay.linking import repositories_of
 from bot.replay.timeline import timelines
@@ -22,10 +21,9 @@ from bot.search.arrays import Array
 from bot.store.work.decisions import RightFiles
 from bot.ticket import Ticket
 from training.ranker.examples import Example, collect_examples
-from training.ranker.export import Ranker, export, restore
-from training.ranker.fitting import fit
-from training.ranker.network import Network
-from training.ranker.sets import Project
+from training.ranker.export import export, restore
+from training.ranker.sets import Project, Solved
+from training.ranker.validation import train_ranker
 
 _FEWEST_TO_LEARN = 50
 _FEWEST_TO_COMPARE = 30
@@ -41,11 +39,14 @@ class Adapted:
     learned_until: int
     summary: str = ""
 
+    def because(self, reason: str) -> "Adapted":
+        return replace(self, summary=f"The ranker was not adapted, because {reason}.")
+
 
 class Fixed(NamedTuple):
     filed_at: float
     repository: str
-    case: Case
+    case: Solved
 
 
 def adapt_ranker(
@@ -60,34 +61,35 @@ def adapt_ranker(
     fresh = sum(each.filed_at > kept.learned_until for each in fixed)
     held = min(fresh, max(len(fixed) // _HELD_BACK_ONE_IN, _FEWEST_TO_COMPARE))
     if held < _FEWEST_TO_COMPARE or len(fixed) - held < _FEWEST_TO_LEARN:
-        wanted = f"{_FEWEST_TO_LEARN + _FEWEST_TO_COMPARE} fixes, {_FEWEST_TO_COMPARE} of them new"
-        return replace(kept, summary=f"The ranker stays: it needs {wanted}, and has {fresh} new.")
-    older, newer = (examples_of(part, config) for part in (fixed[:-held], fixed[-held:]))
+        return kept.because(
+            f"adapting it needs {_FEWEST_TO_LEARN + _FEWEST_TO_COMPARE} fixed tickets, of which "
+            f"{_FEWEST_TO_COMPARE} are new to it. There are {len(fixed)}, of which {fresh} are new"
+        )
+    older, newer = (
+        examples_of(fixed[:-held], config),
+        examples_of(fixed[-held:], config, fixed[:-held]),
+    )
     if sum(example.is_fixed.any() for example in older) < _FEWEST_TO_LEARN:
-        return replace(kept, summary="The ranker stays: too few fixes are in files that it ranks.")
-    adapted = fine_tune(restore(SHIPPED_MODEL.read_bytes()), older)
-    before = reciprocal_ranks(restore(kept.model or SHIPPED_MODEL.read_bytes()), newer)
+        return kept.because("too few of the fixes are in files that it ranks")
+    adapted = export(
+        train_ranker(older, start=restore(SHIPPED_MODEL.read_bytes()), rate=_RATE), older
+    )
+    before = reciprocal_ranks(kept.model, newer)
+    if kept.model and (shipped := reciprocal_ranks(None, newer)).mean() > before.mean():
+        kept, before = Adapted(None, 0), shipped  # as after an upgrade
     after = reciprocal_ranks(adapted, newer)
     found = f"MRR {before.mean():.3f} to {after.mean():.3f} on the {len(newer):,} newest"
     gains = after - before
     if gains.mean() <= gains.std() / np.sqrt(len(gains)):
-        return replace(
-            kept, summary=f"The ranker stays: its fixes brought no clear gain ({found})."
-        )
+        return kept.because(f"learning from these fixes did not clearly improve it ({found})")
     summary = f"Adapted the ranker to {len(older):,} fixes: {found}."
-    return Adapted(export(adapted, older), int(fixed[-held - 1].filed_at), summary)
+    return Adapted(adapted, int(fixed[-held - 1].filed_at), summary)
 
 
-def fine_tune(start: Ranker, examples: Sequence[Example]) -> Ranker:
-    networks = enumerate(cast(list[Network], start.networks))
-    adapted = Ranker([fit(examples, seed, start=each, rate=_RATE) for seed, each in networks])
-    adapted.calibration = start.calibration
-    return adapted
-
-
-def reciprocal_ranks(ranker: Ranker, examples: Sequence[Example]) -> Array:
-    hits = (example.is_fixed[np.argsort(-ranker.score(example))] for example in examples)
-    return np.array([hit.any() / (1 + hit.argmax()) for hit in hits])
+def reciprocal_ranks(graph: bytes | None, examples: Sequence[Example]) -> Array:
+    """Of the shipped ranker, if there is no graph."""
+    model = RankingModel(graph)
+    return np.array([e.outcome(model.scores(e.tables)).reciprocal_rank for e in examples])
 
 
 def linked_fixes(tickets: Sequence[Ticket], marked: RightFiles, config: Config) -> list[Fixed]:
@@ -101,15 +103,18 @@ def linked_fixes(tickets: Sequence[Ticket], marked: RightFiles, config: Config) 
     return sorted(found.values(), key=attrgetter("filed_at"))
 
 
-def examples_of(fixed: Sequence[Fixed], config: Config) -> list[Example]:
+def examples_of(
+    fixed: Sequence[Fixed], config: Config, earlier: Sequence[Fixed] = ()
+) -> list[Example]:
     examples: list[Example] = []
     by_repository = attrgetter("repository")
     for name, own in groupby(sorted(fixed, key=by_repository), by_repository):
         settings = config.repositories[name]
         path = Repository(name, settings, config.state_folder).path
         cases = tuple(each.case for each in own)
-        project = Project(name, name, path, settings.include, cases, settings.exclude)
-        examples += (example for example in collect_examples(project) if not example.is_blanked)
+        older = tuple(each.case for each in earlier if each.repository == name)
+        project = Project(name, name, path, settings.include, cases, settings.exclude, older)
+        examples += collect_examples(project)
     return examples
 
 
@@ -119,10 +124,11 @@ def _fixes_of(
     filed = {ticket.key: filed_at(ticket) for ticket in tickets}
     reports = {ticket.key: ticket.report for ticket in tickets}
     for name, timeline in timelines(config, names, min(filed.values())).items():
-        fixes = timeline.fixes(filed).items()
-        changed = {key: fix.files for key, fix in fixes if fix.files and fix.time > filed[key]}
+        fixes = timeline.fixes(filed)
+        changed = {key: f.files for key, f in fixes.items() if f.files and f.time > filed[key]}
         # Until a ticket has a fix, the files that a triager marked as right stand in for it.
         for key, files in {**marked.get(name, {}), **changed}.items():
             if key in filed and (at := timeline.last_before(filed[key])):
                 report = Report(reports[key].summary, reports[key].description, key, revision=at)
-                yield Fixed(filed[key], name, Case(report, frozenset(files)))
+                commit = fixes[key].commit if key in changed else None
+                yield Fixed(filed[key], name, Solved(report, frozenset(files), fix_commit=commit))

@@ -10,7 +10,7 @@ import numpy as np
 
 from bot.git.objects import Change, Commit
 from bot.locate.paths import path_hash
-from bot.search.arrays import Ragged, hashes
+from bot.search.arrays import Array, Ragged, hashes
 from bot.search.segment import Occurrences, Segment
 from bot.search.terms import Kind, Lexicon, name_hash
 
@@ -34,13 +34,19 @@ def short_id_key(commit: str) -> int:
     return Kind.PATH | name_hash(commit[:SHORT_ID])
 
 
-def extract(commits: Sequence[Commit], lexicon: Lexicon) -> Segment:
-    messages = [commit.message[:_MESSAGE_BYTES] for commit in commits]
+def message_postings(messages: Sequence[bytes], lexicon: Lexicon) -> tuple[Occurrences, Array]:
+    """Their terms and pairs of words, and their lengths."""
     tokens = lexicon.number_texts(messages)
     numbers, owners = tokens.values, tokens.owners
     occurrences = Occurrences()
     for keys, positions in lexicon.terms(numbers), lexicon.pairs(numbers, owners):
         occurrences.add(keys, owners[positions])
+    return occurrences, tokens.lengths
+
+
+def extract(commits: Sequence[Commit], lexicon: Lexicon) -> Segment:
+    messages = [commit.message[:_MESSAGE_BYTES] for commit in commits]
+    occurrences, lengths = message_postings(messages, lexicon)
     occurrences.add(hashes(short_id_key(c.id) for c in commits), np.arange(len(commits)))
     is_fix = [bool(_FIX.search(message.lower())) for message in messages]
     lists = {
@@ -50,7 +56,7 @@ def extract(commits: Sequence[Commit], lexicon: Lexicon) -> Segment:
     }
     return Segment.build(
         hashes(commit_id(commit.id) for commit in commits),
-        np.column_stack([[c.time for c in commits], is_fix, tokens.lengths]).astype(float),
+        np.column_stack([[c.time for c in commits], is_fix, lengths]).astype(float),
         lists,
         occurrences.count(),
     )

@@ -7,9 +7,10 @@ import numpy as np
 
 from bot.git.objects import Git
 from bot.locate.history.commits import Number, commit_id, extract
+from bot.locate.index.cache import cache_folder
 from bot.search.arrays import Array, hashes
 from bot.search.segment import Segment
-from bot.search.store import Store, cache_folder
+from bot.search.store import Store
 from bot.search.terms import Lexicon
 from bot.search.view import View
 

@@ -1,6 +1,7 @@
 """What the commits up to a revision say about its files. That revision's time is "now"."""
 
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -17,18 +18,36 @@ _MOST_MOVES = 6
 class Past:
     """Commits are numbered from the newest. A change is one commit's edit of one present file."""
 
-    def __init__(self, snapshot: Snapshot, commits: View) -> None:
+    def __init__(
+        self, snapshot: Snapshot, commits: View, times: Array, now: float, ids: Array, moves: Ragged
+    ) -> None:
         self.commits = commits
-        self._snapshot = snapshot
+        self.times, self.now = times, now
+        self.days = np.maximum(now - times, 0) / _DAY
+        self._snapshot, self._ids, self._moves = snapshot, ids, moves
         numbers = commits.numbers(len(Number))
-        self.days = np.maximum(numbers[:1, Number.TIME] - numbers[:, Number.TIME], 0) / _DAY
         self.damping = length_damping(numbers[:, Number.LENGTH])
         changed = commits.rows("changed")
-        files = self._follow(changed.values, commits.rows("moves"))
+        files = self._follow(changed.values, moves)
         self.change_commits = changed.owners[files >= 0]
         self.change_files = files[files >= 0]
         self.change_weights = changed.lengths[self.change_commits] ** -0.5
-        self._is_fix = numbers[self.change_commits, Number.IS_FIX]
+        self.is_fix = numbers[self.change_commits, Number.IS_FIX]
+
+    @classmethod
+    def of_commits(cls, snapshot: Snapshot, commits: View) -> Self:
+        times = commits.numbers(len(Number))[:, Number.TIME]
+        now = float(times[0]) if len(times) else 0
+        return cls(snapshot, commits, times, now, commits.ids, commits.rows("moves"))
+
+    def retold(self, accounts: View, commits: Array) -> Self:
+        """Some of the commits, each with another text and list of files in place of its own."""
+        times, ids = self.times[commits], self._ids[commits]
+        return type(self)(self._snapshot, accounts, times, self.now, ids, self._moves)
+
+    def id_of(self, commit: int) -> str:
+        """The first sixteen digits."""
+        return f"{int(self._ids[commit]):016x}"
 
     def _follow(self, changed: Array, moves: Ragged) -> Array:
         """The present file of each path hash, or -1."""
@@ -63,8 +82,9 @@ class Past:
             "changes_years": self.total_by_file(years),
             "changes_latest": self.total_by_file(weights / (1 + self.change_commits / 5)),
             "changes_alone": self.total_by_file(years * weights**2),
-            "fixes_quarter": self.total_by_file(quarter * self._is_fix),
-            "fixes_years": self.total_by_file(years * self._is_fix),
+            "fixes_quarter": self.total_by_file(quarter * self.is_fix),
+            "fixes_years": self.total_by_file(years * self.is_fix),
+            "changes_ever": self.total_by_file(np.ones(len(days))),
             "last_change": self.most_by_file(1 / np.log2(2 + days)),
             "first_change": self.most_by_file(np.log1p(days) / 8),
         }

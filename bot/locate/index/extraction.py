@@ -37,8 +37,13 @@ class Number(IntEnum):
     PATH_HASH = 4
     FOLDER_HASH = 5
     FUNCTIONS = 6
-    NAME_WORDS = 7
-    LENGTHS = 8
+    STEM_HASH = 7
+    EXTENSION_HASH = 8
+    IMPORTS = 9
+    TYPES = 10
+    LINES = 11
+    NAME_WORDS = 12
+    LENGTHS = 13
 
 
 NUMBERS = Number.LENGTHS + len(Field)
@@ -80,7 +85,10 @@ def _describe(source: _Source) -> tuple[float, ...]:
     path = source.path
     roles = is_code(path), paths.is_test(path), paths.is_example(path)
     places = paths.path_hash(path), paths.path_hash(posixpath.dirname(path))
-    return *roles, *places, len(source.parsed.functions)
+    names = name_hash(paths.stem_of(path)), name_hash(posixpath.splitext(path)[1])
+    parsed = source.parsed
+    sizes = len(parsed.imports), len(parsed.types), source.content.count(b"\n")
+    return *roles, *places, len(parsed.functions), *names, *sizes
 
 
 def _measure(postings: tuple[Array, Array, Array], numbers: Array) -> None:
@@ -127,7 +135,8 @@ def _documented_spans(source: _Source) -> list[tuple[int, int]]:
     """Each function together with the comment just above it."""
     start_by_end = {end: start for start, end in source.parsed.comments}
     spans = []
-    for _, _, start, end in source.parsed.functions:
+    for function in source.parsed.functions:
+        start, end = function.start, function.end
         gap = source.content[max(start - 40, 0) : start]
         spans.append((start_by_end.get(start - len(gap) + len(gap.rstrip()), start), end))
     return spans
@@ -143,6 +152,11 @@ def _function_lists(
     bounds = packed.searchsorted(np.arange(len(lines.values) + 1, dtype=np.uint64) << np.uint64(32))
     return {
         "function_lines": lines,
+        "function_ends": Ragged.from_lists([[f.last_line for f in d] for d in defined], np.uint32),
+        "function_owners": Ragged.from_lists(
+            [[name_hash(f.owner) for f in each] for each in defined], np.uint32
+        ),
+        "type_names": Ragged.from_bytes([_join(source.parsed.types) for source in sources]),
         "function_names": Ragged.from_bytes([_join(f.name for f in each) for each in defined]),
         "function_sizes": Ragged(np.diff(bounds).astype(np.int32), lines.offsets),
         "function_terms": Ragged(packed.astype(np.uint32), bounds[lines.offsets]),

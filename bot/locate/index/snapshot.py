@@ -1,16 +1,22 @@
 """The files of one revision, and the index that brings any revision up to date."""
 
+import os
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 
 import numpy as np
 
 from bot.locate.index.building import Builder
+from bot.locate.index.cache import cache_folder
 from bot.locate.index.extraction import NUMBERS, Field, Number, file_id
 from bot.locate.trees import File, Listing, Tree
 from bot.search.arrays import Array, hashes
-from bot.search.store import Store, cache_folder
+from bot.search.store import Store
 from bot.search.view import View, length_damping
+
+_SAMPLED_PATHS = 200
+_FEWEST_IN_A_PROJECT = 10
 
 
 class Snapshot:
@@ -39,6 +45,27 @@ class Snapshot:
     def folders(self) -> Array:
         """A number for each file's folder, below `size`."""
         return np.unique(self.numbers[Number.FOLDER_HASH], return_inverse=True)[1]
+
+    @cached_property
+    def extensions(self) -> Array:
+        """As `folders`."""
+        return np.unique(self.numbers[Number.EXTENSION_HASH], return_inverse=True)[1]
+
+    @cached_property
+    def project_names(self) -> frozenset[str]:
+        """Folders that hold much of the project, in lower case. To name one is to name no file."""
+        return self.folders_holding(1 / 4)
+
+    @cached_property
+    def empty_words(self) -> frozenset[bytes]:
+        """Those of `project_names` that most files are under: they set no files apart."""
+        return frozenset(map(os.fsencode, self.folders_holding(1 / 2)))
+
+    def folders_holding(self, share: float) -> frozenset[str]:
+        sample = self.paths[:: max(self.size // _SAMPLED_PATHS, 1)]
+        counts = Counter(name for path in sample for name in set(path.lower().split("/")[:-1]))
+        least = max(len(sample) * share, _FEWEST_IN_A_PROJECT)
+        return frozenset(name for name, files in counts.items() if files >= least)
 
 
 class CodeIndex:

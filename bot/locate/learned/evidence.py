@@ -9,6 +9,7 @@ import numpy as np
 from bot.locate.index.extraction import Field, Number
 from bot.locate.index.snapshot import Snapshot
 from bot.locate.learned.candidates import own_scores, with_neighbours
+from bot.locate.learned.file_names import kind_signals, spelling_signals
 from bot.locate.learned.functions import Functions
 from bot.locate.learned.messages import Messages
 from bot.locate.learned.names import Names
@@ -16,12 +17,17 @@ from bot.locate.learned.neighbours import neighbour_signals, surrounding_signals
 from bot.locate.learned.quotes import quote_signals
 from bot.locate.learned.references import reference_signals
 from bot.locate.learned.term_matches import Words
-from bot.locate.learned.traces import frame_signals
-from bot.locate.query import Query
+from bot.locate.learned.traces import Trace
+from bot.locate.query import Query, terms_of
 from bot.locate.revision import Revision
-from bot.search.arrays import Array, best
+from bot.search.arrays import Array, best, relative
 
-CANDIDATES = 128
+CANDIDATES = 96
+FIXES = "fixed_"
+"""Begins the name of each column that comes from earlier fixed tickets."""
+_FROM_FIXES = 0.3
+_SECTIONS = ("summary", "prose", "code", "logs")
+_RARITIES = ("rarity", "path_rarity", "message_rarity", f"{FIXES}message_rarity")
 _HEADERS = (".h", ".hpp", ".hh", ".d.ts", ".pyi")
 _PACKAGE = re.compile(r"/(?:__init__|index|mod)\.")
 
@@ -33,40 +39,82 @@ class Evidence:
     candidates: Array
     tables: Mapping[str, Mapping[str, Array]]
     """The model's inputs, each as named columns."""
+    facts: Mapping[str, float]
+    """Of the report as a whole: how much it says, and how much of that the code knows."""
+    words: Words
     names: Names
+    trace: Trace
+    messages: Messages
+    fixes: Messages
     functions: Functions
 
 
 def gather(query: Query, revision: Revision) -> Evidence:
     snapshot = revision.snapshot
     words, names = Words(query, revision), Names(query, snapshot)
-    messages = Messages(query, words, revision.past)
+    past, trace = revision.past, Trace(query.frames, snapshot)
+    messages, fixes = Messages(query, words, past), Messages(query, words, revision.fixes)
     signals = {
         **words.signals(),
         **names.signals(),
-        **frame_signals(query.frames, snapshot),
+        **trace.signals(),
         **reference_signals(query, snapshot),
         **quote_signals(query, snapshot),
         **messages.signals(),
-        **revision.past.activity,
+        "cited_commit": past.total_by_file(messages.cited() * past.change_weights),
+        **past.activity,
+        **_of_fixes(fixes.signals() | revision.fixes.activity),
     }
     own = own_scores(signals, snapshot.numbers[Number.IS_CODE])
     signals |= neighbour_signals(revision, own)
     rough = with_neighbours(own, signals, snapshot.numbers[Number.IS_TEST])
-    candidates = best(rough, CANDIDATES)
+    candidates = best(rough + _FROM_FIXES * relative(signals[f"{FIXES}commits"]), CANDIDATES)
     functions = Functions(words, snapshot, candidates)
-    surroundings = surrounding_signals(snapshot, signals | {"rough": rough}, candidates)
+    surroundings = {
+        **surrounding_signals(snapshot, signals | {"rough": rough}, candidates),
+        **kind_signals(snapshot, signals | {"rough": rough}, candidates),
+        **spelling_signals(query, snapshot, candidates),
+    }
+    word_features = words.features() | messages.features() | _of_fixes(fixes.features())
     signals = {name: values[candidates] for name, values in signals.items()} | surroundings
     tables = {
-        "words": words.features() | messages.features(),
+        "words": word_features,
         "word_matches": words.matches(candidates)
         | functions.matches()
-        | messages.matches(candidates, snapshot.size),
-        "names": names.features(),
+        | messages.matches(candidates, snapshot.size)
+        | _of_fixes(fixes.matches(candidates, snapshot.size)),
+        "names": names.features() | _as_words(names, words, word_features),
         "name_matches": names.matches(candidates),
         "signals": _describe(snapshot, candidates, rough) | signals | functions.signals(),
     }
-    return Evidence(rough, candidates, tables, names, functions)
+    facts = {
+        **words.known,
+        **trace.facts(),
+        **{
+            f"{name}_tokens": len(s.tokens)
+            for name, s in zip(_SECTIONS, query.sections, strict=True)
+        },
+        "word_weights": float(words.weights.sum()),
+        "known_names": float(names.stress.sum()),
+        "unknown_names": names.unknown,
+        "files": snapshot.size,
+        "commits": past.commits.size,
+    }
+    return Evidence(
+        rough, candidates, tables, facts, words, names, trace, messages, fixes, functions
+    )
+
+
+def _of_fixes(columns: Mapping[str, Array]) -> dict[str, Array]:
+    # Every one of them is a fix, so the counts of fixes repeat those of changes.
+    return {FIXES + name: values for name, values in columns.items() if "fixes" not in name}
+
+
+def _as_words(names: Names, words: Words, features: Mapping[str, Array]) -> dict[str, Array]:
+    """How rare each name is as a word, or 0 where it is not among the chosen words."""
+    places = {key: place for place, key in enumerate(words.keys.tolist())}
+    rows = np.array([places.get(terms_of(token)[-1], -1) for token in names.tokens], int)
+    return {name: np.append(features[name], 0)[rows] for name in _RARITIES}
 
 
 def _describe(snapshot: Snapshot, candidates: Array, rough: Array) -> dict[str, Array]:
@@ -84,6 +132,11 @@ def _describe(snapshot: Snapshot, candidates: Array, rough: Array) -> dict[str, 
         "length": code / 500,
         "relative_length": snapshot.text_damping[candidates],
         "comment_share": comments / (code + comments + 1),
+        "import_share": numbers[Number.IMPORTS] / (numbers[Number.LINES] + 5) * 3,
+        "imports": numbers[Number.IMPORTS] / 10,
+        "types": numbers[Number.TYPES] / 3,
+        "line_length": (code + comments) / (numbers[Number.LINES] + 1) / 5,
+        "depth": np.array([path.count("/") / 4 for path in paths]),
         "function_count": numbers[Number.FUNCTIONS] / 10,
         "function_length": np.minimum(numbers[Number.FUNCTIONS], 1)
         * code

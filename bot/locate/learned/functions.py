@@ -1,7 +1,5 @@
 """The function of each candidate that matches the report best."""
 
-from collections.abc import Mapping
-from itertools import repeat
 
 import numpy as np
 
@@ -11,9 +9,6 @@ from bot.search.arrays import Array, Ragged, match_sorted, most_by, total_by
 from bot.search.terms import Kind
 
 _USUAL_TERMS = 30
-_NAMED_BONUS = 0.5
-CLEARLY_NAMED = 0.5
-_LEAST_SHARE = 0.6  # of the best function of all: a weaker match is hardly ever the one fixed
 
 
 class Functions:
@@ -53,18 +48,17 @@ class Functions:
         table[self._matched[chosen], self._files[self._matching[chosen]]] = 1
         return {"function": table}
 
-    def best(self, candidate: int, named: Mapping[str, float]) -> tuple[str, int] | None:
-        """Its name and line, if it matches well. `named` is the stress on each lower-case name."""
-        scores = Ragged(self._scores, self._sizes.offsets).row(candidate)
-        if not scores.any():
-            return None
-        file = self._candidates[candidate]
-        names = self._view.row("function_names", file).tobytes().decode()
-        stress = np.fromiter(map(named.get, names.lower().split("\0"), repeat(0)), float)
-        best = int((scores / scores.max() + _NAMED_BONUS * stress).argmax())
-        if stress[best] < CLEARLY_NAMED and scores.max() < _LEAST_SHARE * self._scores.max():
-            return None
-        return names.split("\0")[best], int(self._view.row("function_lines", file)[best])
+    def holds(self, candidate: int) -> Array:
+        """The candidate's functions by the report's words: whether the function has the word."""
+        first, end = self._sizes.offsets[candidate : candidate + 2]
+        own = slice(*self._matching.searchsorted([first, end]))
+        table = np.zeros((end - first, len(self._words.keys)))
+        table[self._matching[own] - first, self._matched[own]] = 1
+        return table
+
+    def terms(self, candidate: int, function: int) -> Array:
+        terms = self._view.row("function_terms", self._candidates[candidate])
+        return Ragged.from_lengths(terms, self._sizes.row(candidate)).row(function)
 
 
 def _look_up(terms: Array, keys: Array) -> tuple[Array, Array]:

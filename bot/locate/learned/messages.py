@@ -25,10 +25,21 @@ class Messages:
         self._query, self._words, self._past = query, words, past
         self._found = past.commits.postings(words.keys)
         self._rarity = inverse_frequency(self._found.frequencies, past.commits.size)
+        self._alike = self._likeness(words.stress)
+
+    def likeness(self) -> Array:
+        """For each change, from 0 to 1."""
+        return self._alike
+
+    def closest(self, file: int) -> str:
+        """The id of the file's commit that reads most like the report."""
+        past = self._past
+        change = (self._alike * np.sqrt(past.change_weights) * (past.change_files == file)).argmax()
+        return past.id_of(past.change_commits[change])
 
     def signals(self) -> dict[str, Array]:
         past, words = self._past, self._words
-        alike = self._likeness(words.stress)
+        alike = self._alike
         alike_summary = self._likeness(words.stress * words.facts["in_summary"])
         sharp = relative(alike) ** 3 * past.change_weights
         recent = 0.5 ** (past.days / 120)
@@ -43,7 +54,6 @@ class Messages:
             ),
             "best_commit": past.most_by_file(alike * np.sqrt(past.change_weights)),
             "best_commit_summary": past.most_by_file(alike_summary * np.sqrt(past.change_weights)),
-            "cited_commit": self._cited(),
         }
 
     def _likeness(self, stress: Array) -> Array:
@@ -56,15 +66,16 @@ class Messages:
         )
         return likeness[past.change_commits]
 
-    def _cited(self) -> Array:
-        """The files of commits that the report cites, by id or by their ticket's number."""
+    def cited(self) -> Array:
+        """For each change: whether the report cites its commit, by id or by its ticket's number."""
         text = f"{self._query.summary.text}\n{self._query.prose.text}"
         keys = {*map(short_id_key, _COMMIT_ID.findall(text))}
         keys.update(map(name_hash, _TICKET_NUMBER.findall(text)))
         past = self._past
         found = past.commits.postings(hashes(sorted(keys)))
         cited = total_by(found.documents, found.frequencies[found.keys] ** -0.5, past.commits.size)
-        return past.total_by_file(cited[past.change_commits] * past.change_weights)
+        by_change: Array = cited[past.change_commits]
+        return by_change
 
     def features(self) -> dict[str, Array]:
         return {"message_rarity": self._rarity / np.log1p(2 * self._past.commits.size + 1)}

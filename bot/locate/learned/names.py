@@ -18,6 +18,7 @@ from bot.search.view import Postings
 
 MOST_NAMES = 40
 _MOST_LOOKED_UP = 300
+_PROJECT_NAME = 0.1
 _DEFINITIONS = {
     "file": Kind.PATH.value,
     "type": Kind.TYPE.value,
@@ -42,13 +43,18 @@ class Names:
         spellings = {
             t.lower(): t for s in query.sections[::-1] for t in sorted(set(s.tokens))[::-1]
         }
-        tokens = [token for token in spellings.values() if terms_of(token)]
+        tokens = [
+            t for name, t in spellings.items() if terms_of(t) and name not in snapshot.empty_words
+        ]
         stress = np.array([self._stress(token) for token in tokens])
         chosen = best(stress, _MOST_LOOKED_UP)
         keys = hashes(crc32(tokens[n].lower()) for n in chosen.tolist())
         found = self._look_up(keys, _DEFINITIONS)
         rarest = np.max([_scarcity(each.frequencies) for each in found.values()], axis=0)
         kept = best(stress[chosen] * rarest, min(MOST_NAMES, int(np.count_nonzero(rarest))))
+        is_unknown = np.array([len(terms_of(tokens[n])) > 1 for n in chosen.tolist()], bool)
+        self.unknown = float(stress[chosen] @ (is_unknown & (rarest == 0)))
+        """The stress on identifiers that the code does not define."""
         self.tokens = [tokens[n] for n in chosen[kept].tolist()]
         self.stress = stress[chosen][kept]
         self._keys = keys[kept]
@@ -63,6 +69,8 @@ class Names:
         summary, prose, code, logs = map(contains, self._counts, repeat(name))
         looks_like_code = 1.0 if len(terms) > 1 else 0.3 if token.islower() else 0.6
         usual = everyday_words().get(terms[-1], 0)
+        if name.decode() in self._snapshot.project_names:
+            looks_like_code *= _PROJECT_NAME
         return (2 * summary + prose + 0.6 * code + 0.3 * logs) * looks_like_code * (1 - 0.8 * usual)
 
     def signals(self) -> dict[str, Array]:

@@ -14,6 +14,7 @@ from bot.search.arrays import Array, best, hashes, most_by, relative, total_by
 
 _SEEDS = 4
 _TEST_SEEDS = 5
+_CALLING_TESTS = 2
 _NEAR = 100
 _TEST_AFFIX = re.compile(r"^[Tt]ests?_?|[._-]?(?:[Tt]ests?(?:Case)?|[Ss]pec)$")
 
@@ -31,7 +32,15 @@ def neighbour_signals(revision: Revision, rough: Array) -> dict[str, Array]:
     tests = best(shares * is_test, min(_TEST_SEEDS, int(is_test.sum())))
     test_weights = np.zeros(snapshot.size)
     test_weights[tests] = shares[tests] ** 2
+    tested = sum(
+        (
+            test_weights[t] * np.add(*invocations.callees(t))
+            for t in tests[:_CALLING_TESTS].tolist()
+        ),
+        np.zeros(snapshot.size),
+    )
     return {
+        "used_by_tests": np.log1p(tested),
         "used_by_best": np.log1p(used),
         "uses_best": np.log1p(using),
         "changed_with_best": revision.past.changed_with(weights),

@@ -1,7 +1,7 @@
 """The report's words and pairs of words, and where each stands. The code plays no part."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from itertools import repeat
 
 import numpy as np
@@ -14,14 +14,15 @@ from bot.search.terms import Kind, combine
 _PAIRED_TOKENS = 150
 
 
-def read_wording(query: Query) -> tuple[Array, dict[str, Array]]:
+def read_wording(query: Query, left_out: Set[bytes]) -> tuple[Array, dict[str, Array]]:
     """Their keys, and a column for each fact about them."""
-    summary, prose, code, logs = (count_terms(section.tokens) for section in query.sections)
+    tokens = [[t for t in s.tokens if t.lower() not in left_out] for s in query.sections]
+    summary, prose, code, logs = map(count_terms, tokens)
     topic = count_terms(query.topic.tokens)
-    summary.update(_pairs(query.summary.tokens))
-    prose.update(_pairs(query.prose.tokens[:_PAIRED_TOKENS]))
+    summary.update(_pairs(tokens[0]))
+    prose.update(_pairs(tokens[1][:_PAIRED_TOKENS]))
     keys = list({**summary, **topic, **prose, **code, **logs})
-    split = [terms_of(token) for section in query.sections for token in set(section.tokens)]
+    split = [terms_of(token) for section in tokens for token in set(section)]
 
     def column(values: Mapping[int, float]) -> Array:
         return np.fromiter(map(values.get, keys, repeat(0)), float, len(keys))

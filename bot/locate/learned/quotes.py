@@ -1,5 +1,8 @@
 """The files that hold a message or a piece of code that the report quotes."""
 
+from collections import Counter
+from collections.abc import Mapping
+from itertools import compress, count
 from zlib import crc32
 
 import numpy as np
@@ -8,7 +11,9 @@ from bot.locate.index.snapshot import Snapshot
 from bot.locate.learned.lookups import points
 from bot.locate.query import Query
 from bot.search.arrays import Array, distinct, hashes
-from bot.search.terms import Kind, is_sampled, triples
+from bot.search.terms import Kind, blank_punctuation, is_sampled, triples
+
+_FEWEST_RUNS = 2
 
 
 def quote_signals(query: Query, snapshot: Snapshot) -> dict[str, Array]:
@@ -30,3 +35,28 @@ def quote_signals(query: Query, snapshot: Snapshot) -> dict[str, Array]:
     }
     found = snapshot.view.postings_of_each(*map(distinct, keys.values()))
     return {name: points(each, snapshot) for name, each in zip(keys, found, strict=True)}
+
+
+def is_quoted(signals: Mapping[str, Array], candidate: int) -> bool:
+    """Whether the file is worth reading for `quoted_lines`."""
+    names = ("literal", "quote_in_prose", "quote_in_code", "quote_in_logs")
+    return bool(sum(signals[name][candidate] for name in names) >= 1)
+
+
+def quoted_lines(query: Query, content: bytes) -> dict[int, int]:
+    """By line: its runs of three tokens that the report has too, and no other line."""
+    quoted = {run for s in query.sections for run in _runs([t.lower() for t in s.tokens])}
+    text = blank_punctuation(b" " + content).lower()
+    runs = _runs(text.split())
+    places = list(compress(count(), map(quoted.__contains__, runs)))
+    repeats = Counter(runs[place] for place in places)
+    alone = np.array([place for place in places if repeats[runs[place]] == 1], int)
+    is_blank = np.frombuffer(text, np.uint8) == ord(" ")
+    starts = np.flatnonzero(is_blank[:-1] & ~is_blank[1:])
+    breaks = np.flatnonzero(np.frombuffer(content, np.uint8) == ord("\n"))
+    lines = Counter((breaks.searchsorted(starts[alone + 1]) + 1).tolist())
+    return {line: found for line, found in lines.items() if found >= _FEWEST_RUNS}
+
+
+def _runs(tokens: list[bytes]) -> list[tuple[bytes, bytes, bytes]]:
+    return list(zip(tokens, tokens[1:], tokens[2:], strict=False))

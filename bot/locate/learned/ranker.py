@@ -1,95 +1,135 @@
-"""The default ranker: a small network over the evidence for each candidate."""
+"""The default ranker: the files in order, how likely each is, and where in it to look."""
 
-import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from bot.errors import ConfigError
-from bot.locate.learned.evidence import Evidence, gather, stack
-from bot.locate.learned.functions import CLEARLY_NAMED
-from bot.locate.learned.reasons import explain
+from bot.locate.learned import confidence
+from bot.locate.learned.definitions import Definition, describe_functions
+from bot.locate.learned.evidence import gather
+from bot.locate.learned.lines import follow_frame, is_frame_of
+from bot.locate.learned.model import RankingModel
+from bot.locate.learned.quotes import is_quoted, quoted_lines
+from bot.locate.learned.reasons import Clues
+from bot.locate.learned.scorer import shipped_scorer
 from bot.locate.query import Query
 from bot.locate.revision import Revision
-from bot.onnx_session import open_session
 from bot.search.arrays import Array, best, relative
 from bot.verdict import Suspect
 
-SHIPPED_MODEL = Path(__file__).parents[2] / "models/ranker/ranker.onnx"
-LISTED = 0.45
-COLUMNS_KEY = "columns"
+LISTED = 0.4
+LIKELY_FUNCTION = 0.5
+_STUDIED_FILES = 3
+"""Only so many get a function, and only those that are not far behind the first."""
+_STUDIED_SHARE = 0.15
+_EXPLAINED_FILES = 20
 
 
 class LearnedRanker:
     def __init__(self, model: Path | None = None) -> None:
-        self._model = model or SHIPPED_MODEL
+        self.model = RankingModel(model)
 
     def rank(self, query: Query, revision: Revision, top: int) -> list[Suspect]:
-        evidence = gather(query, revision)
-        scores, chances = self._predict(evidence)
-        paths, commit = revision.snapshot.paths, revision.snapshot.listing.commit
-        stressed = _stressed_functions(query, evidence)
-        suspects = []
-        order = best(scores, len(scores))
-        chances = np.minimum.accumulate(chances[order])  # rounding must not reorder them
-        for candidate, chance in zip(order[:top].tolist(), chances.tolist(), strict=False):
-            function, line = evidence.functions.best(candidate, stressed) or (None, None)
-            is_named = function and stressed.get(function.lower(), 0) >= CLEARLY_NAMED
-            reasons = explain(evidence, candidate, function if is_named else None)
-            path = paths[evidence.candidates[candidate]]
-            signals = evidence.tables["signals"]
-            pointers = ("in_trace", "file_name", "path_in_prose", "file_named")
-            suspects.append(
-                Suspect(
-                    *(path, chance, reasons, chance, function, line, commit),
-                    is_listed=chance >= LISTED,
-                    is_in_report=any(signals[name][candidate] >= 0.5 for name in pointers),
-                    is_function_in_report=bool(is_named),
-                )
-            )
-        for file, chance in _also_rans(evidence, top - len(suspects), float(chances[-1])):
-            suspects.append(Suspect(paths[file], chance, probability=chance, revision=commit))
-        return suspects
+        return Ranking(query, revision, self.model).suspects(top)
 
-    def _predict(self, evidence: Evidence) -> tuple[Array, Array]:
-        session, columns = self._session
-        if columns != {name: list(table) for name, table in evidence.tables.items()}:
-            raise ConfigError(f"{self._model} was trained on other signals: train it again.")
-        inputs = {name: _padded(stack(table)) for name, table in evidence.tables.items()}
-        scores, chances = session.run(None, inputs)
-        return scores, chances
+
+class Ranking:
+    """Of one report's candidates. A place counts from the likeliest."""
+
+    def __init__(self, query: Query, revision: Revision, model: RankingModel) -> None:
+        self.query, self.revision = query, revision
+        self.evidence = gather(query, revision)
+        scores = model.scores(self.evidence.tables)
+        self._order: list[int] = best(scores, len(scores)).tolist()
+        self.files: list[int] = self.evidence.candidates[self._order].tolist()
+        self.chances: list[float] = self._chances(scores).tolist()
+        leading = self.chances[:_STUDIED_FILES]
+        self.studied = sum(chance >= _STUDIED_SHARE * leading[0] for chance in leading)
+
+    def suspects(self, top: int) -> list[Suspect]:
+        found = [self._suspect(place) for place in range(min(top, len(self.files)))]
+        return [*found, *self._also_rans(top - len(found))]
+
+    def functions(self, place: int) -> list[tuple[Definition, float]]:
+        """Each with the chance that it changes if the file does, likeliest first."""
+        quoted = self._quoted.get(self.files[place], {})
+        choices = describe_functions(self.evidence, self.revision, self._order[place], quoted)
+        if not choices.definitions:
+            return []
+        chances = shipped_scorer("functions").chances(choices.columns)
+        return [(choices.definitions[n], float(chances[n])) for n in best(chances, len(chances))]
+
+    def _chances(self, scores: Array) -> Array:
+        evidence = self.evidence
+        _, columns = confidence.describe_files(scores, evidence.tables["signals"], evidence.facts)
+        judged = confidence.judge_files(shipped_scorer("files"), columns)
+        shares = confidence.shares_of(scores)[self._order]
+        rest = judged[-1] * shares[len(judged) :] / max(shares[len(judged) - 1], 1e-30)
+        wording = confidence.wording_of(self.query)
+        changes = confidence.shipped_change_model().chance(wording, float(judged[0]))
+        return changes * np.minimum.accumulate(np.append(judged, rest))
 
     @cached_property
-    def _session(self) -> tuple[Any, object]:
-        try:
-            session = open_session(self._model)
-            return session, json.loads(session.get_modelmeta().custom_metadata_map[COLUMNS_KEY])
-        except Exception as error:  # onnxruntime's errors share no narrower base
-            raise ConfigError(f"{self._model} is not a ranker's model: {error}") from error
+    def _quoted(self) -> dict[int, dict[int, int]]:
+        signals = self.evidence.tables["signals"]
+        files = [self.files[n] for n in range(self.studied) if is_quoted(signals, self._order[n])]
+        return {f: quoted_lines(self.query, text) for f, text in self.revision.read(files).items()}
+
+    def _suspect(self, place: int) -> Suspect:
+        suspect = self._bare(self.files[place], self.chances[place])
+        if place >= _EXPLAINED_FILES:
+            return suspect
+        clues = Clues(self.evidence, self.revision, self._order[place])
+        reasons = clues.reasons(at_any_rate=place < self.studied or suspect.score >= LISTED)
+        is_listed = suspect.score >= LISTED
+        suspect = replace(
+            suspect, reasons=reasons, is_listed=is_listed, is_in_report=clues.is_in_report
+        )
+        if place >= self.studied or not (functions := self.functions(place)):
+            return suspect
+        function, chance = functions[0]
+        if chance < LIKELY_FUNCTION:
+            return replace(suspect, line=self._failing_line(place, [f for f, _ in functions]))
+        quoted = self._quoted.get(self.files[place], {})
+        return replace(
+            suspect,
+            function=function.name,
+            line=self._failing_line(place, [function]) or _most_quoted(quoted, function),
+            function_probability=chance,
+            is_function_in_report=clues.is_function_in_report(function.name),
+        )
+
+    def _failing_line(self, place: int, functions: Sequence[Definition]) -> int | None:
+        """Of the innermost frame that lies in one of the functions."""
+        file = self.files[place]
+        for frame in self.evidence.trace.frames_in(file):
+            line = frame.line or 0
+            named = [f for f in functions if is_frame_of(frame, f.name)]
+            if frame.function is None:  # as in a panic or a compiler's message
+                named = [f for f in functions if f.line <= line <= f.last_line]
+            if line and named:
+                nearest = min(named, key=lambda f: max(f.line - line, line - f.last_line))
+                return follow_frame(frame, nearest, file, self.query, self.revision)
+        return None
+
+    def _bare(self, file: int, chance: float) -> Suspect:
+        snapshot = self.revision.snapshot
+        commit = snapshot.listing.commit
+        return Suspect(snapshot.paths[file], chance, probability=chance, revision=commit)
+
+    def _also_rans(self, count: int) -> Iterator[Suspect]:
+        """Files that were not candidates follow in the order of their rough scores."""
+        if count > 0:
+            rough = relative(self.evidence.rough)
+            rough[self.files] = -1
+            for file in best(rough, count)[: len(rough) - len(self.files)].tolist():
+                yield self._bare(file, self.chances[-1] * float(rough[file]))
 
 
-def _padded(table: Array) -> Array:
-    """A report may have no known word or name. The model ignores a row of zeros."""
-    return table if table.size else np.zeros((len(table), 1, *table.shape[2:]), np.float32)
-
-
-def _stressed_functions(query: Query, evidence: Evidence) -> dict[str, float]:
-    """A class's name is no mention of its constructor."""
-    names = (token.decode().lower() for token in evidence.names.tokens)
-    stress = evidence.names.stress * (evidence.tables["names"]["scarce_type"] == 0)
-    stressed = dict(zip(names, stress.tolist(), strict=True))
-    for frame in query.frames:
-        if name := (frame.function or "").lower():
-            stressed[name] = max(stressed.get(name, 0), 3 / (1 + frame.depth))
-    return stressed
-
-
-def _also_rans(evidence: Evidence, count: int, ceiling: float) -> Iterator[tuple[int, float]]:
-    """Files that were not candidates follow in the order of their rough scores."""
-    if count > 0:
-        files = best(evidence.rough, len(evidence.candidates) + count)[len(evidence.candidates) :]
-        chances = ceiling * relative(evidence.rough)[files]
-        yield from zip(files.tolist(), chances.tolist(), strict=True)
+def _most_quoted(quoted: Mapping[int, int], function: Definition) -> int:
+    """Its declaration, if the report quotes none of it."""
+    inside = sorted(line for line in quoted if function.line <= line <= function.last_line)
+    return max(inside, key=quoted.__getitem__, default=function.line)

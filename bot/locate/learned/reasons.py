@@ -1,42 +1,104 @@
 """Why a file is a suspect. Reasons are posted in public, so they repeat nothing of the report."""
 
+import posixpath
+from collections.abc import Iterator
 from itertools import islice
 
-from bot.locate.learned.evidence import Evidence
+import numpy as np
+
+from bot.locate.history.commits import SHORT_ID
+from bot.locate.learned.definitions import CLEARLY_NAMED, name_matches, names_in
+from bot.locate.learned.evidence import FIXES, Evidence
+from bot.locate.learned.lines import is_frame_of
+from bot.locate.revision import Revision
 
 _MOST_REASONS = 3
-_CLEARLY_NAMED = 0.4
+_POINTED_AT = 0.4
+_MOST_NAMES = 400
+_LONGEST_NAME = 60
 
 
-def explain(evidence: Evidence, candidate: int, named_function: str | None) -> tuple[str, ...]:
-    """`named_function` is spelled as in the code."""
-    signals = evidence.tables["signals"]
+class Clues:
+    """What ties one candidate to the report."""
 
-    def has(name: str, least: float) -> bool:
-        return bool(signals[name][candidate] >= least)
+    def __init__(self, evidence: Evidence, revision: Revision, candidate: int) -> None:
+        self._evidence, self._revision, self._candidate = evidence, revision, candidate
+        self._file = int(evidence.candidates[candidate])
+        self._functions = names_in(revision, self._file, "function")
+        self._types = names_in(revision, self._file, "type")
+        self._frames = evidence.trace.frames_in(self._file) if self._has("in_trace", 0.3) else []
 
-    def leads(name: str, share: float) -> bool:
-        return bool(signals[name][candidate] > share * signals[name].max())
+    @property
+    def is_in_report(self) -> bool:
+        return bool(self._frames or self._is_named() or self._named("type", self._types))
 
-    def is_named(kind: str) -> bool:
-        matches = evidence.tables["name_matches"][kind][:, candidate]
-        return bool((matches * evidence.names.stress >= _CLEARLY_NAMED).any())
+    def is_function_in_report(self, function: str) -> bool:
+        names = self._evidence.names
+        is_named = any(
+            token.lower() == function.encode().lower() and stress >= CLEARLY_NAMED
+            for token, stress in zip(names.tokens, names.stress.tolist(), strict=True)
+        )
+        return is_named or any(is_frame_of(frame, function) for frame in self._frames)
 
-    file_is_named = has("file_name", 0.5) or has("path_in_prose", 0.5) or is_named("file")
-    facts = {
-        "in the stack trace": has("in_trace", 0.3),
-        "its name is in the report": file_is_named,
-        "defines a type that the report names": is_named("type") and not file_is_named,
-        f"defines {named_function}, which the report names": named_function is not None,
-        "holds a message that the report quotes": has("literal", 1.5),
-        "holds code that the report quotes": has("quote_in_code", 2) or has("quote_in_logs", 2),
-        "changed by a commit that the report cites": has("cited_commit", 0.2),
-        "changed by commits on the same subject": has("best_commit", 0.1) and leads("commits", 0.5),
-        "shares many words with the report": leads("text", 0.75),
-        "its tests match the report": has("tested_by_best", 0.4),
-        "changed often lately": has("changes_quarter", 2),
-        "often changed with another suspect": has("changed_with_best", 0.2),
-        "used by another suspect": has("used_by_best", 0.7),
-    }
-    reasons = tuple(islice((reason for reason, holds in facts.items() if holds), _MOST_REASONS))
-    return reasons or (("shares words with the report",) if leads("text", 0) else ())
+    def reasons(self, *, at_any_rate: bool) -> tuple[str, ...]:
+        """The most specific first. `at_any_rate` looks for a weak one if there is no other."""
+        reasons = tuple(islice(self._strong(), _MOST_REASONS))
+        return reasons or (tuple(islice(self._weak(), 1)) if at_any_rate else ())
+
+    def _strong(self) -> Iterator[str]:
+        evidence = self._evidence
+        if self._frames:
+            called = next((f for f in self._functions if is_frame_of(self._frames[0], f)), None)
+            how = "ends in" if self._has("frame_innermost", 0.3) else "passes through"
+            yield f"in the stack trace, which {how} `{called}`" if called else "in the stack trace"
+        if self._has("literal", 1.5):
+            yield "holds a message that the report quotes"
+        elif self._has("quote_in_code", 2) or self._has("quote_in_logs", 2):
+            yield "holds code that the report quotes"
+        functions = [name for name in self._functions if name not in self._types]
+        if not self._frames and (function := self._named("function", functions)):
+            yield f"defines `{function}`, which the report names"
+        if self._is_named():
+            yield "its name is in the report"
+        elif name := self._named("type", self._types):
+            yield f"defines `{name}`, which the report names"
+        if self._has("cited_commit", 0.2):
+            yield "changed by a commit that the report cites"
+        if self._has(f"{FIXES}best_commit", 0.15) and self._leads(f"{FIXES}commits"):
+            commit = evidence.fixes.closest(self._file)[:SHORT_ID]
+            yield f"changed by commit {commit}, the fix of a similar ticket"
+        elif self._has("best_commit", 0.15) and self._leads("commits"):
+            commit = evidence.messages.closest(self._file)[:SHORT_ID]
+            yield f"changed by commit {commit}, on the same subject"
+
+    def _weak(self) -> Iterator[str]:
+        """The name in the file that has most of the title's telling words."""
+        words = self._evidence.words
+        names = [n for n in (*self._types, *self._functions) if len(n) <= _LONGEST_NAME][
+            :_MOST_NAMES
+        ]
+        weights = name_matches(self._evidence, names) @ (words.weights * words.facts["in_summary"])
+        if weights.any():
+            yield f"defines `{names[weights.argmax()]}`, whose name matches the title"
+
+    def _has(self, signal: str, least: float) -> bool:
+        return bool(self._evidence.tables["signals"][signal][self._candidate] >= least)
+
+    def _leads(self, signal: str) -> bool:
+        values = self._evidence.tables["signals"][signal]
+        return bool(values[self._candidate] > values.max() / 2)
+
+    def _is_named(self) -> bool:
+        name = posixpath.basename(self._revision.snapshot.paths[self._file])
+        pointed = self._has("file_name", 0.5) or self._has("path_in_prose", 0.5)
+        return pointed or bool(self._named("file", [name.partition(".")[0]]))
+
+    def _named(self, kind: str, names: list[str]) -> str | None:
+        """The one of the file's names that the report stresses most, as the code spells it."""
+        evidence = self._evidence
+        stress = evidence.tables["name_matches"][kind][:, self._candidate] * evidence.names.stress
+        for place in np.argsort(-stress)[: np.count_nonzero(stress >= _POINTED_AT)].tolist():
+            token = evidence.names.tokens[place].lower()
+            if spelled := next((name for name in names if name.encode().lower() == token), None):
+                return spelled
+        return None

@@ -20,13 +20,24 @@ class Words:
 
     def __init__(self, query: Query, revision: Revision) -> None:
         self._snapshot = snapshot = revision.snapshot
-        keys, facts = read_wording(query)
+        keys, facts = read_wording(query, snapshot.empty_words)
         stress = stress_of(facts)
         chosen = best(stress, _MOST_LOOKED_UP)
         found = snapshot.view.postings(keys[chosen])
         rarity = inverse_frequency(found.frequencies, snapshot.size)
         kept = best(stress[chosen] * rarity * (found.frequencies > 0), MOST_WORDS)
         self.keys = keys[chosen][kept]
+        is_word = facts["is_pair"][chosen] == 0
+        self.known = {
+            name: float(weights @ (found.frequencies > 0) / (weights.sum() or 1))
+            for name, weights in {
+                "words_known": stress[chosen] * is_word,
+                "summary_known": facts["in_summary"][chosen] * is_word,
+                "compounds_known": stress[chosen] * facts["is_compound"][chosen],
+                "pairs_known": stress[chosen] * ~is_word,
+            }.items()
+        }
+        """The share of the report that occurs in the code at all."""
         self.weights = (stress[chosen] * rarity)[kept]
         self.stress = stress[chosen][kept]
         self.facts = {name: values[chosen][kept] for name, values in facts.items()}

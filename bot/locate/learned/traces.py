@@ -16,39 +16,49 @@ _MOST_FRAMES = 150
 _MOST_NAMESAKES = 20
 
 
-def frame_signals(frames: Sequence[Frame], snapshot: Snapshot) -> dict[str, Array]:
-    frames = frames[:_MOST_FRAMES]
-    found = longest_matches([_frame_keys(frame) for frame in frames], snapshot)
-    shares = 1 / found.frequencies[found.keys]
-    depths = np.array([frame.depth for frame in frames], int)
-    is_ours = (found.frequencies > 0) & (found.frequencies <= _MOST_NAMESAKES)
-    traces = np.cumsum(_trace_starts(depths))
-    above = ((traces[:, None] == traces) & (depths[:, None] > depths)) @ is_ours.astype(float)
-    below = ((traces[:, None] == traces) & (depths[:, None] < depths)) @ is_ours.astype(float)
-    functions = hashes(Kind.FUNCTION | name_hash(frame.function or "") for frame in frames)
-    defined = snapshot.view.postings(functions)
-    cells = np.sort(defined.keys * snapshot.size + defined.documents)
-    confirmed = find_sorted(cells, found.keys * snapshot.size + found.documents) >= 0
+class Trace:
+    """All of a report's frames, matched with the files."""
 
-    def most(by_frame: Array, weights: Array = shares) -> Array:
-        return most_by(found.documents, by_frame[found.keys] * weights, snapshot.size)
+    def __init__(self, frames: Sequence[Frame], snapshot: Snapshot) -> None:
+        self._frames, self._snapshot = frames[:_MOST_FRAMES], snapshot
+        self._found = found = longest_matches(list(map(_frame_keys, self._frames)), snapshot)
+        self._is_ours = (found.frequencies > 0) & (found.frequencies <= _MOST_NAMESAKES)
 
-    return {
-        "in_trace": most(np.ones(len(frames))),
-        "frame": most(1 / (1 + above)),
-        "frame_depth": most(1 / np.sqrt(1 + depths)),
-        "frame_confirmed": most(1 / np.sqrt(1 + above), confirmed * np.sqrt(shares)),
-        "frame_outermost": most(1 / (1 + below)),
-        "frame_first_trace": most(1 / (1 + above) / np.maximum(traces, 1)),
-        "frames": total_by(found.documents, shares, snapshot.size),
-    }
+    def facts(self) -> dict[str, float]:
+        ours = int(self._is_ours.sum())
+        return {"our_frames": ours, "other_frames": len(self._frames) - ours}
 
+    def frames_in(self, file: int) -> list[Frame]:
+        """Those nearest to the failure first."""
+        own = self._found.keys[(self._found.documents == file) & self._is_ours[self._found.keys]]
+        return [self._frames[n] for n in sorted(own.tolist())]
 
-def _trace_starts(depths: Array) -> Array:
-    """Depths count up or, where the innermost frame is printed last, down."""
-    starts = np.ones(len(depths), bool)
-    starts[1:] = np.abs(np.diff(depths)) != 1
-    return starts
+    def signals(self) -> dict[str, Array]:
+        frames, found, snapshot = self._frames, self._found, self._snapshot
+        shares = 1 / found.frequencies[found.keys]
+        depths = np.array([frame.depth for frame in frames], int)
+        traces, is_ours = np.cumsum(depths == 0), self._is_ours.astype(float)
+        above = ((traces[:, None] == traces) & (depths[:, None] > depths)) @ is_ours
+        below = ((traces[:, None] == traces) & (depths[:, None] < depths)) @ is_ours
+        functions = hashes(Kind.FUNCTION | name_hash(frame.function or "") for frame in frames)
+        defined = snapshot.view.postings(functions)
+        cells = np.sort(defined.keys * snapshot.size + defined.documents)
+        confirmed = find_sorted(cells, found.keys * snapshot.size + found.documents) >= 0
+
+        def most(by_frame: Array, weights: Array = shares) -> Array:
+            return most_by(found.documents, by_frame[found.keys] * weights, snapshot.size)
+
+        return {
+            "in_trace": most(np.ones(len(frames))),
+            "frame": most(1 / (1 + above)),
+            "frame_innermost": most(above == 0),
+            "frame_depth": most(1 / np.sqrt(1 + depths)),
+            "frame_confirmed": most(1 / np.sqrt(1 + above), confirmed * np.sqrt(shares)),
+            "frame_outermost": most(1 / (1 + below)),
+            "frame_first_trace": most(1 / (1 + above) / np.maximum(traces, 1)),
+            "frame_last_trace": most(1 / (1 + above) / (1 + traces.max(initial=0) - traces)),
+            "frames": total_by(found.documents, shares, snapshot.size),
+        }
 
 
 @lru_cache(maxsize=10_000)

@@ -5,6 +5,7 @@ Every language's query uses these capture names:
     @type, @name, @call, @reference, @string, @comment, @annotation
     @function with @definition    a function's name, and the whole of it
     @import, with any @member     a module, and a name taken from it
+    @owner                        a type whose functions its parent node defines, as Rust's `impl`
     @maybe_type                   a reference to a type if it is spelled like one
 """
 
@@ -20,6 +21,9 @@ from bot.locate.parsing.source import ByteRange, Function, ParsedSource
 # Shorter strings identify nothing, and longer ones are data rather than messages.
 MIN_STRING_BYTES = 4
 MAX_STRING_BYTES = 300
+
+_NEAREST_TYPES = 50
+_STATEMENTS = frozenset({b"if", b"while", b"switch"})  # after a macro, one reads as a function
 
 _byte_range = attrgetter("byte_range")
 _STRING_PREFIXES = b"bBfFLrRtTuU8@$#"
@@ -39,7 +43,7 @@ def read_captures(language: str, content: bytes, captures: dict[str, list[Node]]
     return ParsedSource(
         language=language,
         types=tuple(_text(content, span) for span in ranges("type")),
-        functions=tuple(_functions(content, captures.get("function", []), ranges("definition"))),
+        functions=tuple(_functions(content, captures, ranges("definition"))),
         names=tuple(sorted(distinct("name"))),
         calls=tuple(sorted(distinct("call"))),
         references=tuple(sorted(references)),
@@ -58,16 +62,28 @@ def _decoded(texts: set[bytes]) -> set[str]:
     return {text.decode(errors="replace") for text in texts if text}
 
 
-def _functions(content: bytes, names: list[Node], definitions: list[ByteRange]) -> list[Function]:
+def _functions(
+    content: bytes, captures: dict[str, list[Node]], definitions: list[ByteRange]
+) -> list[Function]:
     """Each name with the innermost definition around it."""
+    owners = sorted(
+        (*(name.parent or name).byte_range, _text(content, name.byte_range))
+        for name in (*captures.get("type", ()), *captures.get("owner", ()))
+    )
     functions = []
-    for name in names:
+    for name in captures.get("function", ()):
         span = name.byte_range
+        if content[span[0] : span[1]] in _STATEMENTS:
+            continue
         index = bisect(definitions, (span[0], len(content) + 1)) - 1
         while index > 0 and definitions[index][1] < span[1]:  # One that ends in a decorator.
             index -= 1
         line = name.start_point[0] + 1
-        functions.append(Function(_text(content, span), line, *definitions[index]))
+        start, end = definitions[index]
+        last_line = line + content.count(b"\n", span[0], end - 1)
+        around = reversed(owners[: bisect(owners, (start + 1,))][-_NEAREST_TYPES:])
+        owner = next((owner for _, closes, owner in around if closes >= end), "")
+        functions.append(Function(_text(content, span), line, start, end, last_line, owner))
     return sorted(functions, key=attrgetter("start", "line", "name"))
 
 

@@ -18,7 +18,9 @@ class _Syntax(NamedTuple):
 
 _SYNTAXES = {
     "c": _Syntax("c h", "tree_sitter_c.language", "c"),
-    "cpp": _Syntax("cc cpp cxx c++ hh hpp hxx h++ inl ipp", "tree_sitter_cpp.language", "c cpp"),
+    "cpp": _Syntax(
+        "cc cpp cxx c++ hh hpp hxx h++ inl ipp tcc cu cuh", "tree_sitter_cpp.language", "c cpp"
+    ),
     "csharp": _Syntax("cs", "tree_sitter_c_sharp.language", "csharp"),
     "go": _Syntax("go", "tree_sitter_go.language", "go"),
     "java": _Syntax("java", "tree_sitter_java.language", "java"),

@@ -8,10 +8,11 @@ from tree_sitter import Parser, QueryCursor
 
 from bot.locate.parsing.captures import read_captures
 from bot.locate.parsing.languages import TEXT, language_of, load_grammar
+from bot.locate.parsing.macros import blank_macros
 from bot.locate.parsing.source import ParsedSource
 
 # Indexes are cached under this number: raise it when a query or its reading changes.
-PARSER_VERSION = 1
+PARSER_VERSION = 2
 
 # A syntax tree takes about forty times the memory of its source.
 MAX_PARSED_BYTES = 2_000_000
@@ -37,6 +38,8 @@ def parse_source(path: str, content: bytes) -> ParsedSource:
         return ParsedSource(TEXT)
     if language == "c" and _CPP_ONLY.search(content):  # Both languages name their headers *.h.
         language = "cpp"
+    if language in ("c", "cpp"):
+        content = blank_macros(content)
     grammar, query = load_grammar(language)
     is_late = _deadline(MAX_CPU_SECONDS)
     try:

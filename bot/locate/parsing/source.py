@@ -13,6 +13,9 @@ class Function(NamedTuple):
     line: int
     start: int
     end: int
+    last_line: int
+    owner: str = ""
+    """The type that it is defined in."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -38,3 +38,5 @@
 [(string_literal) (raw_string_literal)] @string
 [(line_comment) (block_comment)] @comment
 [(attribute_item) (inner_attribute_item)] @annotation
+
+(impl_item type: (type_identifier) @owner)
