@@ -13,7 +13,6 @@ from bot.suggestions.rehearsal import FieldScore
 from bot.taxonomy import NONBUG, lineage
 from bot.writes import WriteState
 
-_FIRST_PEOPLE = 3
 _EXPECTED = {FiledAs.BUG: "bug", FiledAs.REQUEST: NONBUG, FiledAs.CHORE: NONBUG}
 _NO_REPOSITORY = (
     "No files were ranked: the project has no git repository with commits. Name one in its "
@@ -125,7 +124,7 @@ class Findings:
             "Duplicates named that the tracker confirms": Share.of(
                 _is_confirmed_duplicate(each) for each in every if each.news.duplicates
             ),
-            "Fixes made by one of the first three people suggested": Share.of(
+            "Fixes whose author or assignee is a suggested owner": Share.of(
                 _names_the_fixer(each) for each in scored if each.verdict.people
             ),
             "Bug or not: labels that agree with the final type": Share.of(
@@ -171,5 +170,5 @@ def _is_confirmed_duplicate(each: Replayed) -> bool:
 def _names_the_fixer(each: Replayed) -> bool:
     """A commit's author may only have applied the assignee's patch, so either counts."""
     fixers = (each.fix.first.author if each.fix else "", each.ticket.assignee or "")
-    suggested = {person.name.casefold() for person in each.verdict.people[:_FIRST_PEOPLE]}
+    suggested = {person.name.casefold() for person in each.verdict.people}
     return any(plain_name(name).casefold() in suggested for name in fixers)

@@ -40,9 +40,10 @@ class News:
 
     @property
     def is_worth_a_comment(self) -> bool:
-        """Fields and people only join a comment that there is anyway."""
+        """Fields, people and a merely possible file only join a comment that there is anyway."""
+        has_file = any(file.confidence != "possibly" for file in self.files)
         history = self.duplicates or self.related_fix or self.culprit
-        return bool(self.is_class_news or self.files or history or self.missing)
+        return bool(self.is_class_news or has_file or history or self.missing)
 
 
 def find_news(ticket: Ticket, verdict: Verdict, project: ProjectConfig, config: Config) -> News:

@@ -59,7 +59,7 @@ def config(tmp_path):
 
 
 def test_each_kind_of_ending_is_counted_apart(backtest, repo):
-    touch(repo, CART, "Tidy", day=3)
+    commit(repo, {"CODEOWNERS": "* @test"}, "Name the owner", day=3)
     touch(repo, WAREHOUSE, "SHOP-5 Done before it was filed", day=4)
     touch(repo, CART, "SHOP-1 Guard the total", day=6)
     commit(repo, {"src/Coupon.java": "class Coupon {}"}, "SHOP-4 Add coupons", day=7)
@@ -84,7 +84,7 @@ def test_each_kind_of_ending_is_counted_apart(backtest, repo):
         assert f" 1 {ending}" in said
     assert "Top 1 100.0% BM25 100.0%" in said
     assert "closed without a code change that get a file: 0% (0 of 1)" in said
-    assert "first three people suggested: 100% (1 of 1)" in said
+    assert "is a suggested owner: 100% (1 of 1)" in said
 
 
 def test_tickets_older_than_the_repository_are_explained(backtest):

@@ -82,6 +82,12 @@ def test_only_listed_files_are_named_up_to_the_limit():
     ]
 
 
+def test_a_merely_possible_file_makes_no_comment_by_itself():
+    possible = in_ui("b.js", probability=0.4, reasons=())
+    assert not said(verdict=only(possible))
+    assert said(verdict=only(in_ui(), possible))[1] == "Possibly also in b.js."
+
+
 def test_a_file_that_the_ticket_points_to_is_left_out():
     files = [in_ui("named.js", is_in_report=True), in_ui()]
     assert said(verdict=only(*files)) == ["Likely also in app.js: in the stack trace."]
