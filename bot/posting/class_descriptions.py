@@ -54,8 +54,7 @@ WORDINGS = {
         "a bug that grows with uptime",
         "an aging-related bug",
         "A restart hides it, so test with a long run.",
-        f"{_GROWS}|{_UPTIME}",
-        f"restart|{_MEASURED}",
+        advice_taken=f"restart|{_MEASURED}",
     ),
     "bug/mandel/arb/mem": Wording(
         "a memory leak: it grows with uptime",

@@ -15,7 +15,7 @@ from bot.ticket import Ticket
 from bot.verdict import Culprit, Duplicate, FieldGuess, Missing, Person, Suspect, Verdict
 
 _MOST_DUPLICATES = 2
-_LIKELY_FUNCTION = 0.5
+_LIKELY = 0.5
 _CHARACTERS_READ = 50_000
 _SHORTEST_COMMIT = 7
 
@@ -52,7 +52,7 @@ def find_news(ticket: Ticket, verdict: Verdict, project: ProjectConfig, config: 
     text = whole_text[:_CHARACTERS_READ]
     readable = {name for name, each in config.repositories.items() if each.readers_may_see_paths}
     filed = type_as_filed(ticket, verdict, project)
-    is_fault = _is_taken_for_a_fault(verdict.label, filed)
+    is_fault = _is_taken_for_a_fault(verdict, filed)
 
     likely = [
         replace(file, is_in_report=_is_pointed_to(file, text))
@@ -130,8 +130,12 @@ def chance_of_function(file: Suspect) -> float:
     return (file.probability or 0) * (file.function_probability or 0)
 
 
-def _is_taken_for_a_fault(label: str | None, filed: FiledAs) -> bool:
-    return label != NONBUG if label else filed in (FiledAs.BUG, FiledAs.UNKNOWN)
+def _is_taken_for_a_fault(verdict: Verdict, filed: FiledAs) -> bool:
+    """A chore that was filed as a bug gets no label, so only its probability shows it."""
+    if verdict.label:
+        return verdict.label != NONBUG
+    is_likely = verdict.classification.probabilities.get("bug", 1) >= _LIKELY
+    return is_likely and filed in (FiledAs.BUG, FiledAs.UNKNOWN)
 
 
 def _is_pointed_to(file: Suspect, text: str) -> bool:
@@ -145,7 +149,7 @@ def _is_pointed_to(file: Suspect, text: str) -> bool:
 def _is_news(file: Suspect) -> bool:
     if is_confirmed(file) or not file.is_in_report:
         return True
-    return not file.is_function_in_report and chance_of_function(file) >= _LIKELY_FUNCTION
+    return not file.is_function_in_report and chance_of_function(file) >= _LIKELY
 
 
 def _is_new_fix(earlier: Duplicate, ticket: Ticket) -> bool:

@@ -89,6 +89,12 @@ def test_a_request_gets_no_files():
     assert planned(FILED_AS_BUG, make_verdict("nonbug")).comment is None
 
 
+def test_a_likely_chore_that_was_filed_as_a_bug_gets_no_files():
+    for chance, has_comment in ((0.3, False), (0.6, True)):
+        verdict = Verdict(Classification(None, {"bug": chance}), (make_suspect(),))
+        assert bool(planned(FILED_AS_BUG, verdict).comment) == has_comment
+
+
 def test_a_reporter_who_took_the_ticket_gets_no_comment():
     assert planned(make_ticket(reporter="ann", assignee="ann")).comment is None
     assert planned(make_ticket(reporter="ann", assignee="ben")).comment
