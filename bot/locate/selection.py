@@ -39,6 +39,14 @@ _SECRET_FILE = re.compile(
     r"|(?:.*[._-])?(?:secrets?|credentials?|service[_-]?account(?:[_-]?key)?)(?:\.\w+)?"
     r"\.(?:json|ya?ml|toml|ini|cfg|conf|properties|xml|txt)"
 )
+# These describe every fault that was ever fixed, and cause none. A database's changelog is code.
+_CHANGE_LOG = re.compile(
+    r"(?:^|/)(?<!db/)(?:changes|change_?logs?|release[-_]?notes|whatsnew)(?:[-_.][\d.]+)?"
+    r"\.(?:xml|html?|json|ya?ml|toml)$"
+    r"|(?:^|/)(?:changelog\.d|changelogs/(?:unreleased|fragments)|release[-_]?notes|src/changes)/"
+    r".*\.(?:xml|html?|json|ya?ml|vm)$",
+    re.IGNORECASE,
+)
 _GENERATED_ENDINGS = tuple(
     """
     .min.js .min.mjs .min.css -min.js .bundle.js .pb.go .pb.cc .pb.h _pb2.py _pb2.pyi _pb2_grpc.py
@@ -101,6 +109,8 @@ class Selection:
             excluded = self._exclude.check_file(path).include
             if excluded is not None:
                 return not excluded
+        if _CHANGE_LOG.search(path):
+            return False
         return not (name.lower().endswith(_GENERATED_ENDINGS) or self._is_foreign(path, folders))
 
     def _is_wanted_kind(self, name: str) -> bool:

@@ -120,3 +120,18 @@ def test_what_people_edit_is_handwritten(content):
 )
 def test_what_tools_write_is_not(content):
     assert not is_handwritten(content)
+
+
+@pytest.mark.parametrize(
+    ("path", "is_wanted"),
+    [
+        ("src/changes/changes.xml", False),
+        ("webapps/docs/changelog.xml", False),
+        ("docs/RELEASE-NOTES-1.2.html", False),
+        ("releasenotes/notes/fix-pool.yaml", False),
+        ("tools/changelog.py", True),
+        ("resources/db/changelog.xml", True),
+    ],
+)
+def test_a_change_log_is_no_suspect(path, is_wanted):
+    assert Selection().wants(path) == is_wanted

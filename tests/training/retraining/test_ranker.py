@@ -2,10 +2,11 @@ import json
 from datetime import UTC, datetime
 from itertools import product
 
+from bot.decisions import Mark
 from bot.project_triage import Analyst
 from bot.report import Report
-from bot.store.learning import marks
 from bot.store.learning.unpacking import promoted_folder
+from bot.store.work import decisions
 from tests.locate.shop import commit, git
 from training.retraining import ranker
 from training.retraining.installation import stored_tickets
@@ -71,10 +72,10 @@ def test_files_marked_as_right_stand_in_for_a_fix_until_there_is_one(local_bot):
     config = bot.runtime.config
     with bot.runtime.database.connect() as connection:
         for ticket in (right, wrong, fixed):
-            row = bot.entry(ticket).id
-            marks.record(connection, row, "code", "src/pool.py", ticket != wrong, "rita")
+            mark = Mark(repository="code", path="src/pool.py", is_right=ticket != wrong)
+            decisions.add(connection, bot.entry(ticket), mark, "rita")
         tickets = stored_tickets(connection, config.projects[0])
-        marked = marks.right_files(connection, [("main", "DEMO")])
+        marked = decisions.right_files(connection, [("main", "DEMO")])
     cases = [each.case for each in ranker.linked_fixes(tickets, marked, config)]
     assert {case.report.id: case.fixed_files for case in cases} == {
         right: {"src/pool.py"},
