@@ -7,7 +7,7 @@ from datetime import datetime
 
 from bot.errors import InputError
 from bot.exports.bugzilla import type_from_severity, whiteboard_tags
-from bot.exports.fields import DateReader, truth_of
+from bot.exports.fields import DateReader, means_restricted, truth_of
 from bot.exports.jira import with_section
 from bot.exports.rows import ColumnChoices, with_text
 from bot.exports.words import (
@@ -226,4 +226,4 @@ class Cells:
     def _is_restricted(self) -> bool | None:
         if not (self.columns.has("security") or self.columns.has("restricted")):
             return None
-        return bool(self.one("security")) or truth_of(self.one("restricted") or "no") is not False
+        return bool(self.one("security")) or means_restricted(self.one("restricted"))

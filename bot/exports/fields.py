@@ -80,6 +80,11 @@ def truth_of(value: object) -> bool | None:
     return _TRUTHS.get(str(value).strip().lower())
 
 
+def means_restricted(value: object) -> bool:
+    """Any value but a plain no: it may be the name of a security level."""
+    return truth_of(value or "no") is not False
+
+
 def _name(value: object) -> str | None:
     if isinstance(value, dict):
         value = value.get("name")

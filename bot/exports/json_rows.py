@@ -10,8 +10,8 @@ from typing import Any, TextIO
 
 from bot.errors import InputError
 from bot.exports.bugzilla import ticket_from_bugzilla
-from bot.exports.fields import DateReader, Fields
-from bot.exports.jira import ticket_from_jira
+from bot.exports.fields import DateReader, Fields, means_restricted
+from bot.exports.jira import ticket_from_jira, with_section
 from bot.exports.rows import (
     NOT_UTF8,
     BadRow,
@@ -22,7 +22,7 @@ from bot.exports.rows import (
     with_text,
 )
 from bot.exports.source import blocks_of, lines_of, within_limit
-from bot.exports.words import in_english
+from bot.exports.words import in_english, section_of
 from bot.report import Report
 from bot.ticket import Ticket
 
@@ -128,8 +128,13 @@ def _row(item: Any, line: int, reading: Reading, from_bugzilla: bool = False) ->
         )
     values = {key.strip().lower(): value for key, value in item.items()} | item
     for field, title in reading.choices:
-        if title.lower() in values:
-            values[_KEYS.get(field, field)] = values[title.lower()]
+        key, named = _KEYS.get(field, field), title.lower()
+        if named not in values or named == key:
+            continue
+        value, own = values[named], values.get(key)
+        if key == "description" and isinstance(own, str) and isinstance(value, str | None):
+            value = with_section(own, section_of(title) or "", value or "")
+        values[key] = value
     fields = Fields(values)
     extra = {key: value for key, value in values.items() if key not in _REPORT_KEYS}
     return row_or_bad(
@@ -146,7 +151,7 @@ def _plain_ticket(fields: Fields, read_date: DateReader) -> Ticket:
         reported_type=(fields.text("reported_type") or "").strip() or None,
         revision=(fields.text("revision") or "").strip() or None,
     )
-    labels = fields.names("labels")
+    labels, restriction = fields.names("labels"), fields.get("is_restricted")
     return Ticket(
         id=report.id,
         report=with_text(report),
@@ -157,7 +162,7 @@ def _plain_ticket(fields: Fields, read_date: DateReader) -> Ticket:
         assignee=fields.name("assignee"),
         labels=None if labels is None else frozenset(labels),
         is_open=fields.flag("is_open"),
-        is_restricted=fields.flag("is_restricted"),
+        is_restricted=None if restriction is None else means_restricted(restriction),
         resolution=fields.name("resolution"),
         priority=fields.name("priority"),
         severity=fields.name("severity"),
