@@ -20,9 +20,9 @@ def look_up(reference: str, config: Config) -> tuple[Ticket, ProjectConfig]:
         if (match := _read(name, tracker, ticket_id_in(reference), config))
     ]
     if not found:
-        raise InputError(f"{reference} is not a file, nor a ticket of a project in the config")
+        raise InputError(f"{reference} is not a file, nor a ticket of a project in the config.")
     if len(found) > 1:
-        raise InputError(f"several trackers have a ticket {reference}: give its URL")
+        raise InputError(f"Several trackers have a ticket {reference}. Give its URL.")
     return found[0]
 
 

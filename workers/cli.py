@@ -104,7 +104,11 @@ def scheduler(config_path: Path) -> None:
     help="Take work from this queue only. May be repeated.",
 )
 @click.option(
-    "--concurrency", type=click.IntRange(1), default=2, show_default=True, help="Processes."
+    "--concurrency",
+    type=click.IntRange(1),
+    default=2,
+    show_default=True,
+    help="How many jobs to do at once, each in its own process.",
 )
 def worker(config_path: Path, queues: tuple[str, ...], concurrency: int) -> None:
     """Analyze, publish and index, as a Celery worker."""
@@ -116,7 +120,9 @@ def worker(config_path: Path, queues: tuple[str, ...], concurrency: int) -> None
 @click.command()
 @config_option
 @click.option("--host", help="Listen on this address instead of web.host.")
-@click.option("--port", type=click.IntRange(0, 65_535), help="Instead of web.port.")
+@click.option(
+    "--port", type=click.IntRange(0, 65_535), help="Listen on this port instead of web.port."
+)
 def serve(config_path: Path, host: str | None, port: int | None) -> None:
     """Serve the review page, its API, probes, metrics and webhooks, and run no jobs."""
     from workers import page

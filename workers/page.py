@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 
 def serve(config: Config) -> None:
-    """Never talks to a tracker, so it needs no tracker's secret."""
+    """Starts without a tracker's secret, which only reading a duplicate's report needs."""
     database, stop = Database.open(config), stop_on_signal()
     with database.connect() as connection:
         polls.register(connection, config)

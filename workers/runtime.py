@@ -25,7 +25,7 @@ class Runtime:
 
     def __init__(self, config: Config) -> None:
         if not config.projects:
-            raise ConfigError("the config watches nothing: add a [[projects]] table")
+            raise ConfigError("The config watches nothing. Add a [[projects]] table.")
         self.config = config
         self.trackers = [name for name in config.trackers if config.projects_of(name)]
         self.has_failed = False
@@ -42,9 +42,8 @@ class Runtime:
 
     @cached_property
     def analyst(self) -> "Analyst":
-        from bot.project_triage import (
-            Analyst,  # Schedulers and publishers never pay for this import.
-        )
+        # Schedulers and publishers never pay for this import.
+        from bot.project_triage import Analyst
 
         analyst = Analyst(self.config, self._promoted)
         analyst.fixed_reports = self.memory.fixed_reports

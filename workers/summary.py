@@ -65,7 +65,8 @@ class Summary:
         if self._unstarted and not self._labels:
             names = ", ".join(self._unstarted)
             lines.append(
-                f"{names}: new tickets only. For older ones: mandelbot backfill --since 7d"
+                f"The bot triages only the tickets that are filed in {names} from now on. "
+                "For older ones, run: mandelbot backfill --since 7d"
             )
         if sent[WriteKind.UNDO]:
             lines.append(f"Took the labels off {count(sent[WriteKind.UNDO], 'ticket')}.")
@@ -73,7 +74,7 @@ class Summary:
             lines.append(f"Deleted the comment of {count(sent[WriteKind.DELETION], 'ticket')}.")
         modes = {project.mode for project in runtime.config.projects}
         if was_dry and "dry-run" not in modes:
-            lines.append("To post on the dry run's tickets too: mandelbot backfill --since 7d")
+            lines.append("To post on the dry run's tickets too, run: mandelbot backfill --since 7d")
         if modes != {"dry-run"}:
             lines.append(f"Posted {_writes(sent)}.")
         if "dry-run" in modes:

@@ -59,11 +59,23 @@ def _locator_options(*, required: bool) -> Callable[[Function], Function]:
             help="A git repository, a folder in one, or a plain folder.",
         ),
         click.option("--rev", help="The revision to search.  [default: HEAD]"),
-        click.option("--top", type=click.IntRange(min=1), default=10, show_default=True),
-        click.option("--ranker", type=click.Choice(["learned", "classic", "classic-top1"])),
+        click.option(
+            "--top",
+            type=click.IntRange(min=1),
+            default=10,
+            show_default=True,
+            help="How many files to give.",
+        ),
+        click.option(
+            "--ranker",
+            type=click.Choice(["learned", "classic", "classic-top1"]),
+            help="The method that ranks the files.  [default: learned]",
+        ),
         click.option("--include", multiple=True, metavar="GLOB", help="Rank only these files."),
         click.option("--exclude", multiple=True, metavar="GLOB", help="Leave these files out."),
-        click.option("--history-depth", type=click.IntRange(min=0), help="Commits to read."),
+        click.option(
+            "--history-depth", type=click.IntRange(min=0), help="How many commits to read."
+        ),
         click.option("--ranker-model", type=_FILE, help="A trained ranker's ONNX file."),
     )
 
@@ -112,6 +124,6 @@ def triage(**options: Any) -> None:
 
     A FILE is JSON Lines, a spreadsheet or a tracker's export. Without one, or with -, standard
     input is read. A ticket's id or URL is read from the tracker in the config. With a config,
-    likely duplicates and the component are suggested too: see `mandelbot sync`.
+    likely duplicates and fields are suggested too: see `mandelbot sync`.
     """
     _run(labels=True, files=True, **options)

@@ -25,7 +25,7 @@ def authorize(tracker: str, config_path: Path) -> None:
 
     settings = load_config(config_path).trackers.get(tracker)
     if not (isinstance(settings, JiraConfig) and settings.oauth and settings.oauth.token_file):
-        raise InputError(f"the config has no Jira called {tracker} with an `oauth.token_file`")
+        raise InputError(f"The config has no Jira called {tracker} with an `oauth.token_file`.")
     oauth, state = OAuth(settings, settings.oauth), token_urlsafe(16)
     click.echo("Log in to Jira as the bot's account, open this page, and accept:", err=True)
     click.echo(oauth.consent_page(state))
@@ -36,6 +36,6 @@ def authorize(tracker: str, config_path: Path) -> None:
             f"Jira did not let the bot in: {answer.get('error_description', answer['error'])}"
         )
     if answer.get("state") != state or "code" not in answer:
-        raise InputError("that address does not answer the page above: run the command again")
+        raise InputError("That address does not answer the page above. Run the command again.")
     oauth.redeem(answer["code"])
     click.echo(f"Logged in as {connect(settings).log_in().account}.", err=True)

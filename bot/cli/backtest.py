@@ -76,11 +76,14 @@ def backtest(
     from bot.replay.history import from_exports, from_tracker
 
     if repo and not exports:
-        raise click.UsageError("--repo goes with an export; the config names a tracker's code")
+        raise click.UsageError(
+            "--repo works only with an export. To replay tickets from the tracker, leave it out: "
+            "the config names their repositories."
+        )
     if not output.parent.is_dir():
         raise InputError(f"Cannot write {output}: there is no folder {output.parent}.")
     if output.suffix.lower() not in (".html", ".htm") and output.is_file():
-        raise InputError(f"{output} exists, and is no report. Name an .html file.")
+        raise InputError(f"{output} exists, and is not a report. Name an .html file.")
     if exports:
         tickets = list(from_exports(exports, columns))
     if repo:
@@ -133,7 +136,7 @@ def _without_config(
 
     names = [name] if name else sorted(filter(None, exported))
     if len(names) > 1:
-        raise InputError(f"The tickets are of {', '.join(names)}: choose one with --project.")
+        raise InputError(f"The tickets belong to {', '.join(names)}: choose one with --project.")
     if not isinstance(tree := open_tree(repo, Selection()), GitTree):
         raise InputError(f"{repo} is not in a git repository, so it has no history to replay.")
     code = {"path": tree.git.root, "subfolder": tree.git.prefix, "readers_may_see_paths": True}

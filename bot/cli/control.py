@@ -68,7 +68,11 @@ def retry(ticket: str | None, config_path: Path, tracker: str | None) -> None:
                     click.echo(f"{name}: the login will be tried once more.")
         if queued:
             recorded(connection, "retried", count(queued, "ticket"))
-    click.echo(f"Queued {queued} again." if queued else "Nothing is parked, or put off for long.")
+    click.echo(
+        f"Queued {count(queued, 'ticket')} again."
+        if queued
+        else "Nothing is parked or waiting for another try."
+    )
 
 
 @click.command()
@@ -113,7 +117,7 @@ def undo(
         if undone:
             recorded(connection, f"took back {what}", f"from {count(undone, 'ticket')}")
         when = (
-            "Writes are paused: `mandelbot resume` first."
+            "Writes are paused, so that waits until you run `mandelbot resume`."
             if gates.current_pause(connection)
             else WHO_DOES_IT
         )
@@ -137,7 +141,8 @@ def flood(
 ) -> None:
     """List the tickets held as floods, release them for triage, or discard them.
 
-    FLOOD, from the list, stands for the very tickets that were listed. Without it, all are meant.
+    FLOOD is a name from the list. It covers the tickets that were listed, and none that came
+    later. Without it, the action applies to every flood.
     """
     from bot.store.overview import progress
     from bot.store.project_keys import places_of

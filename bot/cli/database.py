@@ -49,9 +49,11 @@ def move(config_path: Path) -> None:
     with opened(config_path) as (config, target):
         url = default_url(config)
         if config.database is None:
-            raise InputError(f"{config_path}: set `database` to the PostgreSQL URL to move to")
+            raise InputError(
+                f"In {config_path}, first set `database` to the PostgreSQL URL to move to."
+            )
         if not Path(url.database or "").exists():
-            raise InputError(f"there is nothing to move: {url.database} does not exist")
+            raise InputError(f"There is nothing to move: {url.database} does not exist.")
         with closing(Database(url)) as source:
             copied = maintenance.move(source, target)
     click.echo(f"Copied {sum(copied.values()):,} rows, {copied['tickets']:,} of them tickets.")

@@ -28,4 +28,4 @@ def doctor(config_path: Path, notify: bool) -> None:
         click.echo(level + one_line(f"{subject}: {finding.message}"))
         failures += finding.level == "failed"
     if failures:
-        raise MandelbotError(f"{failures} of the checks failed")
+        raise MandelbotError(f"{failures} of the checks failed.")

@@ -37,9 +37,12 @@ def list_feedback(limit: int, config_path: Path) -> None:
 
 @commands.command()
 @click.argument("ids", metavar="[ID]...", nargs=-1, type=int)
-@click.option("--author", help="All that this account gave.")
+@click.option("--author", help="Retract all the feedback that this account gave.")
 @click.option(
-    "--since", callback=past_moment, metavar="WHEN", help="Only since 7d, or an ISO date."
+    "--since",
+    callback=past_moment,
+    metavar="WHEN",
+    help="Only what was given since then: 7d, or an ISO date.",
 )
 @config_option
 def retract(
@@ -50,7 +53,7 @@ def retract(
     from bot.store.project_keys import places_of
 
     if not ids and not author:
-        raise click.UsageError("give ids from `mandelbot feedback list`, or --author")
+        raise click.UsageError("Give ids from `mandelbot feedback list`, or --author.")
     with opened(config_path) as (config, database), database.transaction() as connection:
         chosen = [
             each.id
@@ -63,4 +66,7 @@ def retract(
             raise InputError("No feedback matches. See `mandelbot feedback list`.")
         retracted = feedback.retract(connection, chosen, operator())
         recorded(connection, "retracted", f"{count(retracted, 'piece')} of feedback")
-    click.echo(f"Retracted {retracted}. A bundle that learned it has it until you train again.")
+    click.echo(
+        f"Retracted {count(retracted, 'piece')} of feedback. "
+        "A bundle that has learned from it stays as it is until you train and promote again."
+    )

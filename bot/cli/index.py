@@ -17,7 +17,7 @@ from bot.locate import HISTORY_DEPTH
 @click.option("--rev", help="The branch, tag or commit.  [default: HEAD]")
 @click.option("--include", multiple=True, metavar="GLOB", help="Index only these files.")
 @click.option("--exclude", multiple=True, metavar="GLOB", help="Leave these files out.")
-@click.option("--history-depth", type=click.IntRange(min=0), help="Commits to read.")
+@click.option("--history-depth", type=click.IntRange(min=0), help="How many commits to read.")
 @config_option
 def index(
     repo: Path | None,
@@ -35,7 +35,7 @@ def index(
         locator = Locator(repo, include=include, exclude=exclude, history_depth=depth)
         click.echo(f"Files indexed: {locator.index(rev):,}")
     elif rev or include or exclude or history_depth is not None:
-        raise click.UsageError("--rev, --include, --exclude and --history-depth need --repo")
+        raise click.UsageError("--rev, --include, --exclude and --history-depth need --repo.")
     else:
         _index_configured(config_path)
 

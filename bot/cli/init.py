@@ -24,7 +24,9 @@ _FILE = click.Path(exists=True, resolve_path=True)
     default=None,
     help="Whether everyone who can read a comment may see the repository's file paths.",
 )
-@click.option("--secret-file", type=_FILE, help="Holds the API key, in place of a variable.")
+@click.option(
+    "--secret-file", type=_FILE, help="A file that holds the API key, in place of a variable."
+)
 @click.option("--proxy", metavar="URL", help="The proxy to reach the tracker through.")
 @click.option("--ca-bundle", type=_FILE, help="The authority of the tracker's certificate (PEM).")
 @click.option("--client-certificate", type=_FILE, help="The bot's own certificate (PEM).")
@@ -56,7 +58,9 @@ def init(
     from bot.setup.starter import SECRET_VARIABLE, write_config
 
     if config_path.exists():
-        raise InputError(f"{config_path} exists: edit it, or name another file with --config")
+        raise InputError(
+            f"{config_path} exists already. Edit it, or name another file with --config."
+        )
     code = _repository(repository, show_paths) if repository else None
     past = [] if Path(tracker).is_dir() else ["mandelbot sync", "mandelbot backfill --since 7d"]
     steps = ["mandelbot doctor", *past, "mandelbot run --once"]
@@ -81,7 +85,7 @@ def init(
 def _headers(options: tuple[str, ...]) -> dict[str, dict[str, str]]:
     pairs = [option.partition("=") for option in options]
     if not all(variable.isidentifier() and variable in os.environ for _, _, variable in pairs):
-        raise InputError("write --header NAME=VARIABLE, and export the header's value as VARIABLE")
+        raise InputError("Write --header NAME=VARIABLE, and export the header's value as VARIABLE.")
     return {name: {"env": variable} for name, _, variable in pairs}
 
 
@@ -96,7 +100,7 @@ def _server(address: str, login: str | None, settings: dict[str, Any]) -> dict[s
     if product == "jira-data-center":
         return {"kind": "jira", "url": server.url, **settings}
     if not login and not sys.stdin.isatty():
-        raise InputError("this tracker needs the bot account's e-mail address: add --login")
+        raise InputError("This tracker needs the bot account's e-mail address. Add --login.")
     login = login or click.prompt("The bot account's e-mail address", err=True)
     return {"kind": product.removesuffix("-cloud"), "url": server.url, "login": login, **settings}
 
@@ -105,7 +109,7 @@ def _repository(source: str, show_paths: bool | None) -> dict[str, Any]:
     if show_paths is None:
         question = "May everyone who can read a comment see this repository's file paths?"
         if not sys.stdin.isatty():
-            raise InputError(f"{question} Add --show-paths or --hide-paths")
+            raise InputError(f"{question} Add --show-paths or --hide-paths.")
         show_paths = click.confirm(question, default=None, err=True)
     place = {"path": str(Path(source).resolve())} if Path(source).is_dir() else {"url": source}
     return {**place, "readers_may_see_paths": show_paths}

@@ -1,6 +1,7 @@
 """What the commands that steer the service share: its database, and choosing what to act on."""
 
 import getpass
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -35,9 +36,11 @@ def past_moment(_: click.Context, __: click.Parameter, text: str | None) -> date
             return now - timedelta(**{_UNITS[span[2][0]]: int(span[1])})
         moment = datetime.fromisoformat(text).astimezone(UTC)
     except (ValueError, OverflowError):
-        raise click.BadParameter("write 30m, 12h, 7d, 2w, 2026-03-31 or 2026-03-31T14:00") from None
+        raise click.BadParameter(
+            "Write a time such as 30m, 12h, 7d, 2w, 2026-03-31 or 2026-03-31T14:00."
+        ) from None
     if moment > now:
-        raise click.BadParameter("that is in the future")
+        raise click.BadParameter("That time is in the future.")
     return moment
 
 
@@ -70,7 +73,11 @@ def opened(config_path: Path) -> Iterator[tuple["Config", "Database"]]:
 
 def operator() -> str:
     """Who runs the command, told apart from the review page's users."""
-    return f"{getpass.getuser()} (shell)"
+    try:
+        name = getpass.getuser()
+    except (KeyError, OSError):  # A container may run under an id that has no account.
+        name = f"user {os.getuid()}"
+    return f"{name} (shell)"
 
 
 def recorded(
@@ -85,7 +92,7 @@ def chosen_trackers(config: "Config", name: str | None) -> list[str]:
     from bot.config.problems import suggest
 
     if name is not None and name not in config.trackers:
-        raise InputError(f'the config has no tracker "{name}": {suggest(name, config.trackers)}')
+        raise InputError(f'The config has no tracker "{name}": {suggest(name, config.trackers)}')
     return [name] if name else list(config.trackers)
 
 
@@ -98,7 +105,7 @@ def chosen_projects(
     chosen = [p for p in projects if name is None or p.name.casefold() == name.casefold()]
     if not chosen:
         hint = suggest(name or "", [project.name for project in projects])
-        raise InputError(f"the config has no such project: {hint}")
+        raise InputError(f"The config has no such project: {hint}")
     return chosen
 
 
@@ -109,7 +116,7 @@ def find_ticket(connection: "Connection", trackers: list[str], ticket: str) -> "
     key = ticket_id_in(ticket)
     found = [entry for name in trackers if (entry := ledger.find(connection, name, key))]
     if not found:
-        raise InputError(f"the bot has not seen a ticket {key}")
+        raise InputError(f"The bot has not seen a ticket {key}.")
     if len(found) > 1:
-        raise InputError(f"several trackers have a ticket {key}: choose one with --tracker")
+        raise InputError(f"Several trackers have a ticket {key}. Choose one with --tracker.")
     return found[0]

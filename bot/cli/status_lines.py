@@ -60,7 +60,7 @@ def _readiness(evidence: overrides.Evidence) -> str:
     if evidence.is_enough:
         return f"there is enough evidence for auto: {record}"
     if evidence.seen < overrides.FEWEST_SEEN:
-        needed = f"{evidence.seen} of the {overrides.FEWEST_SEEN} labels that it takes"
+        needed = f"{evidence.seen} of the {overrides.FEWEST_SEEN} labels that are needed"
         return f"too little evidence for auto: people have seen {needed}"
     bound = f"{evidence.worst_share:.0%}, and should be under {overrides.TOLERATED:.0%}"
     return f"not ready for auto: {record}. The true share may be up to {bound}"

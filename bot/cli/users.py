@@ -58,12 +58,15 @@ def add(
     from bot.store.users import accounts
 
     if (user := accounts.canonical(name)) is None:
-        raise InputError("use a name of 1 to 64 letters, digits and . @ + - _")
+        raise InputError("Use a name of 1 to 64 characters: letters, digits, or any of . @ + - _")
     with opened(config_path) as (config, database):
         places, password_hash = _places(config, tracker, project), _new_password(password_stdin)
         with database.transaction() as connection:
             if user in accounts.names(connection):
-                raise InputError(f"{user} exists: see `mandelbot users password` and `grant`")
+                raise InputError(
+                    f"The user {user} exists already. "
+                    "To change it, use `mandelbot users password` or `mandelbot users grant`."
+                )
             accounts.add(connection, user, password_hash)
             _done(connection, "added user", user)
             _grant(connection, user, places, role)
@@ -97,7 +100,10 @@ def revoke(name: str, config_path: Path, tracker: str | None, project: str | Non
         if places == [accounts.EVERYWHERE]:
             accounts.revoke(connection, user, None)
         elif any(not held.project for held in accounts.grants_of(connection, user)):
-            raise InputError(f"{user} has a role in every project: revoke all, then grant some")
+            raise InputError(
+                f"The user {user} has a role in every project. "
+                "Revoke it without --project, then grant the projects that should stay."
+            )
         else:
             for place in places:
                 accounts.revoke(connection, user, place)
@@ -144,7 +150,9 @@ def token(name: str, purpose: str, config_path: Path, days: int, is_revoked: boo
     with _changing(config_path, name) as (_, connection, user):
         existed = logins.revoke_token(connection, user, purpose)
         if is_revoked and not existed:
-            raise InputError(f'{user} has no token "{purpose}": see `mandelbot users list`')
+            raise InputError(
+                f'The user {user} has no token "{purpose}". See `mandelbot users list`.'
+            )
         _done(connection, "revoked token" if is_revoked else "made token", f"{purpose} of {user}")
         if is_revoked:
             return
@@ -176,7 +184,7 @@ def _changing(config_path: Path, name: str) -> Iterator[tuple["Config", "Connect
     with opened(config_path) as (config, database), database.transaction() as connection:
         user, known = accounts.canonical(name) or name, accounts.names(connection)
         if user not in known:
-            raise InputError(f'there is no user "{name}": {suggest(name, known)}')
+            raise InputError(f'There is no user "{name}": {suggest(name, known)}')
         yield config, connection, user
 
 
@@ -188,7 +196,7 @@ def _places(config: "Config", tracker: str | None, project: str | None) -> list[
         return [accounts.EVERYWHERE]
     chosen = chosen_projects(config, tracker, project)
     if project is not None and len(chosen) > 1:
-        raise InputError(f"several trackers have a project {project}: choose one with --tracker")
+        raise InputError(f"Several trackers have a project {project}. Choose one with --tracker.")
     return places_of(chosen)
 
 

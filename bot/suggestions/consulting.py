@@ -31,7 +31,7 @@ class Consultant:
             if project_name is None or project.name.casefold() == project_name.casefold()
         ]
         if project_name and not self._projects:
-            raise InputError(f"the config has no project {project_name}")
+            raise InputError(f"The config has no project {project_name}.")
 
     def advise(self, ticket: Ticket, verdict: Verdict, project: ProjectConfig) -> Verdict:
         if (client := self._client(project)) is None:
@@ -69,7 +69,7 @@ class Consultant:
     def _warn(self, reason: str) -> None:
         if reason not in self._warnings:
             self._warnings.add(reason)
-            log.warning("No duplicates or fields: %s.", reason)
+            log.warning("No duplicates or fields are suggested: %s.", reason)
 
     @cached_property
     def _database(self) -> Database:

@@ -95,7 +95,7 @@ def _visit(
     )
     if request.method != "GET" and not is_proven:
         raise HTTPException(
-            403, "That page was of another session, so nothing was done. Try again."
+            403, "That page belongs to another session, so nothing was done. Try again."
         )
     return visit
 

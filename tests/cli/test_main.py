@@ -7,6 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from bot.cli.main import main
+from bot.cli.service_options import operator
 
 MANDELBOT = Path(sys.executable).with_name("mandelbot")
 
@@ -23,6 +24,13 @@ def test_a_full_disk_is_one_line_and_exit_1(tmp_path, output_format):
     with Path("/dev/full").open("w") as full:
         done = locate(tmp_path, output_format, stdout=full)
     assert (done.returncode, done.stderr) == (1, b"Error: No space left on device\n")
+
+
+def test_a_user_id_without_an_account_can_steer_the_service(monkeypatch):
+    for variable in ("LOGNAME", "USER", "LNAME", "USERNAME"):
+        monkeypatch.delenv(variable, raising=False)
+    monkeypatch.setattr(os, "getuid", lambda: 1_000_650_000)
+    assert operator() == "user 1000650000 (shell)"
 
 
 def test_a_closed_pipe_ends_the_command_quietly(tmp_path):

@@ -59,7 +59,7 @@ def test_after_a_dry_run_the_way_to_post_on_its_tickets_is_shown(scripted):
     scripted.configure(mode="dry-run")
     scripted.triaged("Memory leak")
     scripted.configure(mode="review")
-    assert "the dry run's tickets too: mandelbot backfill" in scripted.command("run", "--once")
+    assert "the dry run's tickets too, run: mandelbot backfill" in scripted.command("run", "--once")
     scripted.site.file("A race")
     assert "backfill" not in scripted.command("run", "--once")
 

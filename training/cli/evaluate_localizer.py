@@ -45,7 +45,7 @@ def localizer(
     ranker_model: Path | None,
     output_format: str,
 ) -> None:
-    """Top 1, 5 and 10, MRR and MAP on reports whose fixes are known.
+    """Score the localizer (Top 1, 5 and 10, MRR and MAP) on reports whose fixes are known.
 
     Each row has "fixed_files", and the commit before the fix as "revision" or "base_commit".
     A row without one is ranked without history, which might hold its fix.

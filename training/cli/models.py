@@ -1,6 +1,5 @@
 """`mandelbot models`."""
 
-import getpass
 from datetime import UTC, datetime
 from pathlib import Path
 from textwrap import indent
@@ -8,7 +7,7 @@ from textwrap import indent
 import click
 
 from bot.cli.options import column_option, config_option
-from bot.cli.service_options import opened
+from bot.cli.service_options import opened, operator
 from bot.display import one_line
 from bot.exports import ColumnChoices
 
@@ -60,7 +59,7 @@ def promote(
     dry_run: bool,
     config_path: Path,
 ) -> None:
-    """Let the newest bundle, or the one whose CHECKSUM starts so, serve.
+    """Put a bundle into service: the newest, or the one whose checksum starts with CHECKSUM.
 
     It is first compared with the current bundle on the newest labels that neither learned,
     and the recent tickets whose labels would change are shown. The exit status is 1 if it is no
@@ -71,9 +70,7 @@ def promote(
 
     with opened(config_path) as (config, database):
         more = list(read_labels(files, columns))
-        found = promotion.promote(
-            config, database, checksum, more, getpass.getuser(), dry_run=dry_run
-        )
+        found = promotion.promote(config, database, checksum, more, operator(), dry_run=dry_run)
     click.echo(found if dry_run else f"{found}\n{_FOLLOWS}")
 
 
@@ -84,6 +81,6 @@ def rollback(config_path: Path) -> None:
     from bot.store.learning.bundles import SHORT_CHECKSUM, roll_back
 
     with opened(config_path) as (_, database), database.transaction() as connection:
-        serving = roll_back(connection, getpass.getuser())
+        serving = roll_back(connection, operator())
     name = f"Bundle {serving[:SHORT_CHECKSUM]}" if serving else "The base bundle"
     click.echo(f"{name} serves again. {_FOLLOWS}")

@@ -1,6 +1,5 @@
 """The two ways in which `mandelbot train` goes on from a bundle."""
 
-import getpass
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 import click
 
 from bot.classify.bundle import SHIPPED, Bundle
-from bot.cli.service_options import opened
+from bot.cli.service_options import opened, operator
 from bot.config.settings import Config
 from bot.exports import ColumnChoices
 from bot.replay.history import from_exports, from_tracker
@@ -31,11 +30,11 @@ def store_candidate(
         labels, tickets = list(read_labels(files, columns)), list(from_exports(history, columns))
         if since:
             tickets += (t for each in config.projects for t in from_tracker(config, each, since))
-        trained = train_candidate(config, database, Material(labels, tickets), getpass.getuser())
+        trained = train_candidate(config, database, Material(labels, tickets), operator())
         checksum = trained.bundle.checksum
         click.echo(f"Stored candidate {checksum[:SHORT_CHECKSUM]}.\n{trained.summary}")
         if promote:
-            click.echo(promotion.promote(config, database, checksum, (), getpass.getuser()))
+            click.echo(promotion.promote(config, database, checksum, (), operator()))
         else:
             click.echo("Run `mandelbot models promote` to compare it and let it serve.", err=True)
 

@@ -25,7 +25,7 @@ def run_demo() -> str:
         shown = summary.tickets() + summary.totals()
         runtime.database.close()
     if runtime.has_failed:
-        raise MandelbotError("the demo could not triage every report: the lines above say why")
+        raise MandelbotError("The demo could not triage every report. The lines above say why.")
     return shown
 
 

@@ -38,18 +38,18 @@ class Request:
 
     def __post_init__(self) -> None:
         if self.summary is not None and self.sources:
-            raise click.UsageError("give either files or --summary, not both")
+            raise click.UsageError("Give either files or --summary, not both.")
         if self.summary is None and self.description is not None:
-            raise click.UsageError("--description needs --summary")
+            raise click.UsageError("--description needs --summary, the report's title.")
         if self.summary is not None and not self.summary.strip():
-            raise click.UsageError("--summary is empty")
+            raise click.UsageError("--summary is empty. Give the report's title.")
         if self.summary is None and not self.sources and (not sys.stdin or sys.stdin.isatty()):
-            raise click.UsageError("give a file, --summary, or reports on standard input")
+            raise click.UsageError("Give a file, --summary, or reports on standard input.")
         if self.rev and not self.repo:
-            raise click.UsageError("--rev needs --repo")
+            raise click.UsageError("--rev needs --repo, the repository that has the revision.")
         for source in self.sources:
             if source != "-" and not self.is_ticket(source) and not Path(source).exists():
-                raise InputError(f"{source}: no such file")
+                raise InputError(f"There is no such file: {source}")
 
     def is_ticket(self, source: str) -> bool:
         is_triage = self.wants_labels and self.wants_files

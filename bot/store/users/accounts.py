@@ -102,7 +102,7 @@ def password_hash_of(connection: Connection, name: str) -> str | None:
 
 def hash_password(password: str) -> str:
     if len(password) < SHORTEST_PASSWORD:
-        raise InputError(f"use a password of at least {SHORTEST_PASSWORD} characters")
+        raise InputError(f"Use a password of at least {SHORTEST_PASSWORD} characters.")
     return _HASHER.hash(_bytes_of(password))
 
 
