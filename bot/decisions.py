@@ -59,7 +59,7 @@ class Rejection:
 
 @dataclass(frozen=True, slots=True)
 class Acceptance:
-    """Of a suggestion: a field's value, a team's label, an assignee, or a duplicate's id."""
+    """Of a suggestion: a field's value, a team's label, an assignee, or a duplicate's key."""
 
     write: WriteKind
     value: str

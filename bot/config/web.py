@@ -17,7 +17,7 @@ def _origin(url: str) -> str:
     return f"{parts.scheme}://{parts.netloc}"
 
 
-def _is_loopback(host: str) -> bool:
+def is_loopback(host: str) -> bool:
     try:
         return ip_address(host).is_loopback
     except ValueError:
@@ -26,7 +26,7 @@ def _is_loopback(host: str) -> bool:
 
 def provider_url(url: str) -> str:
     parts = urlsplit(url)
-    is_local = parts.scheme == "http" and _is_loopback(parts.hostname or "")
+    is_local = parts.scheme == "http" and is_loopback(parts.hostname or "")
     if not (is_local or (parts.scheme == "https" and parts.hostname)):
         raise ValueError("use an https:// address, since secrets travel to it")
     return url
@@ -68,7 +68,7 @@ class WebConfig(Section):
     @property
     def is_local(self) -> bool:
         """Whether only this machine can reach the server."""
-        return _is_loopback(self.host) and self.public_url is None
+        return is_loopback(self.host) and self.public_url is None
 
     @property
     def is_https(self) -> bool:

@@ -1,1 +1,1 @@
-"""What a team's own tickets and repository suggest: duplicates, the component, whom to ask."""
+"""What a team's own tickets and repository suggest: duplicates, fields and owners."""

@@ -19,7 +19,7 @@ from bot.replay.mentions import tickets_named
 from bot.repositories import Repository
 
 _DAY = 86_400
-_FILED_LATE = 7 * _DAY
+FILED_LATE = 7 * _DAY
 """An older commit that has a ticket's number in it means something else by it."""
 _FOLLOW_UPS = 14 * _DAY
 _MOST_FILES = 50  # Beyond that it is a clean-up, which any guess would hit.
@@ -48,7 +48,7 @@ class Timeline:
         """Reads the commits that can be for tickets filed after `since`."""
         self._git, self._tip, self._selection = tree.git, tip, selection
         self._naming: dict[str, list[_Commit]] = defaultdict(list)
-        limit = f"--max-age={max(int(since) - _FILED_LATE, 0)}"
+        limit = f"--max-age={max(int(since) - FILED_LATE, 0)}"
         layout = "--format=%x00%ct %H %P%n%aN%n%B%x00"
         log = self._git.run("rev-list", limit, "--encoding=UTF-8", layout, tip, "--")
         for entry in log.decode(errors="replace").split("\0")[1::2]:
@@ -112,9 +112,7 @@ class Timeline:
 
     def _commits_for(self, key: str, filed: float) -> list[_Commit]:
         """A merge counts where only it names the ticket, as in the name of the merged branch."""
-        naming = sorted(
-            c for c in self._naming.get(key.upper(), ()) if c.time > filed - _FILED_LATE
-        )
+        naming = sorted(c for c in self._naming.get(key.upper(), ()) if c.time > filed - FILED_LATE)
         return [commit for commit in naming if len(commit.parents) < 2] or naming
 
     def _changed_files(self, commits: Sequence[_Commit]) -> dict[str, list[str] | None]:

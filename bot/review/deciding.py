@@ -32,7 +32,6 @@ from bot.taxonomy import lineage
 from bot.writes import WriteKind, WriteState
 
 CHANGED = "The ticket changed while you were reading it, so nothing was done. Look at it again."
-_GONE_OUT = (WriteState.SENDING, WriteState.SENT)
 
 
 class DecidedError(InputError):
@@ -134,7 +133,7 @@ def take_back(connection: Connection, config: Config, entry: TicketRow, decision
 
 def is_carried_out(choice: Choice, writes: Iterable[WriteRow]) -> bool:
     """Whether all that an approval or an acceptance released has gone out."""
-    gone = [outbox.write_of(row) for row in writes if row.state in _GONE_OUT]
+    gone = [outbox.write_of(row) for row in writes if row.state in outbox.GONE_OUT]
     if isinstance(choice, Approval):
         return set(choice.digests.items()) <= {(write.kind, write.digest) for write in gone}
     return isinstance(choice, Acceptance) and any(

@@ -7,9 +7,8 @@ from urllib.parse import urlsplit
 
 from bot.config.projects import ProjectConfig
 from bot.config.trackers import ServerConfig
+from bot.config.web import is_loopback
 from bot.trackers.protocol import Tracker
-
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +28,7 @@ def blocks_writing(project: ProjectConfig, problem: str) -> Finding:
 
 def logging_in(tracker: Tracker, settings: ServerConfig) -> Iterator[Finding]:
     url = urlsplit(settings.url)
-    if url.scheme == "http" and url.hostname not in _LOOPBACK:
+    if url.scheme == "http" and not is_loopback(url.hostname or ""):
         yield Finding("warning", "the key travels unencrypted: use an https:// `url`")
     yield ok(f"logged in to {settings.url} as {tracker.log_in().account}")
 

@@ -6,12 +6,12 @@ from typing import NamedTuple
 from sqlalchemy import Connection, delete, insert, select
 
 from bot.report import FixedReport
+from bot.store.rows import in_parts
 from bot.store.tables import PastFixRow, PastProjectRow
 from bot.ticket import Ticket
 
 _MOST_REPORTS = 20_000
 _DESCRIPTION_CHARACTERS = 3_000
-_IDS_PER_QUERY = 500
 _EDITION = select(PastProjectRow.synced_at, PastProjectRow.purged)
 
 
@@ -56,9 +56,8 @@ def put(
 
 
 def forget(connection: Connection, tracker: str, ticket_ids: Collection[str]) -> None:
-    listed = list(ticket_ids)
-    for start in range(0, len(listed), _IDS_PER_QUERY):
-        some = PastFixRow.ticket_id.in_(listed[start : start + _IDS_PER_QUERY])
+    for part in in_parts(list(ticket_ids)):
+        some = PastFixRow.ticket_id.in_(part)
         connection.execute(delete(PastFixRow).where(PastFixRow.tracker == tracker, some))
 
 

@@ -28,12 +28,11 @@ from bot.related.lessons import Evidence, Lesson, closed_at, lessons_of
 from bot.store import mentions, past_fixes
 from bot.store.clock import NOW
 from bot.store.database import insert_missing
-from bot.store.rows import first_row
+from bot.store.rows import first_row, in_parts
 from bot.store.tables import PastEvidenceRow, PastProjectRow, PastTicketRow, TicketRow, WriteRow
 from bot.ticket import Ticket
 from bot.writes import WriteKind, WriteState
 
-_IDS_PER_QUERY = 500
 _past, _projects = PastTicketRow, PastProjectRow
 _TRACKER: BindParameter[str] = bindparam("of_tracker")
 _PROJECT: BindParameter[str] = bindparam("of_project")
@@ -257,7 +256,6 @@ def _of(project: ProjectConfig, **more: int) -> dict[str, Any]:
 def _for_ids(
     connection: Connection, statement: Executable, tracker: str, ids: Collection[Any]
 ) -> list[Any]:
-    listed = list(ids)
-    parts = (listed[at : at + _IDS_PER_QUERY] for at in range(0, len(listed), _IDS_PER_QUERY))
+    parts = in_parts(list(ids))
     results = (connection.execute(statement, {"of_tracker": tracker, "ids": p}) for p in parts)
     return [row for result in results for row in result]

@@ -3,7 +3,7 @@
 Statements run on plain connections, with no session: a row that was read is a plain value.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated, Any, ClassVar, TypeVar, cast
 
 from sqlalchemy import (
@@ -55,6 +55,8 @@ class Row(DeclarativeBase):
 
 
 SomeRow = TypeVar("SomeRow", bound=Row)
+Item = TypeVar("Item")
+_PER_QUERY = 500
 
 
 def all_rows(
@@ -73,6 +75,11 @@ def one_row(
     connection: Connection, query: Select[SomeRow], parameters: Mapping[str, object] | None = None
 ) -> SomeRow:
     return cast(SomeRow, connection.execute(query, parameters).one())
+
+
+def in_parts(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
+    """For `IN` lists, since a statement takes only so many parameters."""
+    return (items[at : at + _PER_QUERY] for at in range(0, len(items), _PER_QUERY))
 
 
 def by_name(changes: Changes) -> dict[str, object]:

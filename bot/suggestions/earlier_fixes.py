@@ -13,11 +13,11 @@ from bot.git.releases import Numbers, releases, versions_in
 from bot.replay.history import filed_at
 from bot.replay.linking import repositories_of
 from bot.replay.mentions import tickets_named
+from bot.replay.timeline import FILED_LATE
 from bot.repositories import Repository
 from bot.ticket import Ticket
 from bot.verdict import Duplicate
 
-_FILED_LATE = 7 * 86_400
 _MOST_COMMITS = 10
 
 log = logging.getLogger(__name__)
@@ -52,7 +52,7 @@ class EarlierFixes:
 
 def _commits_for(git: Git, ticket: Ticket, until: float) -> list[str]:
     """Oldest first, on any branch: a release often holds a backport and not the first commit."""
-    since = max(int(filed_at(ticket)) - _FILED_LATE, 0)
+    since = max(int(filed_at(ticket)) - FILED_LATE, 0)
     search = (f"--max-age={since}", "--fixed-strings", "-i", f"--grep={ticket.key}")
     layout = ("--encoding=UTF-8", "--format=%x00%ct %H%n%B%x00")
     listing = git.run("rev-list", "--branches", "--remotes", "--tags", *search, *layout, "--")

@@ -96,13 +96,15 @@ class Gateway(BaseAdapter):
 
     def _signed(self, request: PreparedRequest) -> PreparedRequest:
         signed = request.copy()
-        signed.headers.update({name: one_line(kept) for name, kept in self._server.headers.items()})
+        signed.headers.update(
+            {name: header_value(kept) for name, kept in self._server.headers.items()}
+        )
         if self._sign:
             self._sign(signed)
         return signed
 
 
-def one_line(secret: Secret) -> str:
+def header_value(secret: Secret) -> str:
     """The secret, fit for a header: a library would quote one that is not."""
     token = secret.reveal()
     if not (token.isascii() and token.isprintable()):

@@ -20,7 +20,6 @@ class Capabilities:
     can_hide_tickets: bool = True
     """A ticket that vanishes may be confidential now, so what is stored of it must go."""
     can_delete_comments: bool = False
-    can_link_duplicates: bool = True
 
 
 @dataclass(frozen=True, slots=True)

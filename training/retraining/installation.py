@@ -45,8 +45,7 @@ def installed(connection: Connection, config: Config, checksum: str | None) -> I
 
 
 def feedback_labels(connection: Connection, config: Config) -> Iterator[Label]:
-    projects = [(project.tracker, project.name) for project in config.projects]
-    taught = feedback.lessons_of(feedback.everything(connection, projects))
+    taught = feedback.lessons_of(feedback.everything(connection, places_of(config.projects)))
     rows = _readable(connection, TicketRow.id.in_(select(FeedbackRow.ticket)), limit=None)
     reports = {row.id: _ticket(row).report for row in rows}
     for each in taught:

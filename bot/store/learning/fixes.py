@@ -10,14 +10,13 @@ from sqlalchemy import Connection, delete, func, select
 from bot.config.projects import ProjectConfig
 from bot.store.database import insert_missing
 from bot.store.project_keys import Places, in_projects
-from bot.store.rows import Changes, first_row
+from bot.store.rows import Changes, first_row, in_parts
 from bot.store.tables import FixRow, TicketRow, VerdictRow
 from bot.store.work.verdicts import verdict_of
 from bot.verdict import Verdict
 
 _WEEK = 7 * 86_400
 _FIRST_MONDAY = 4 * 86_400
-_KEYS_PER_QUERY = 500
 _FILED_AT = func.coalesce(TicketRow.filed_at, TicketRow.created_at).label("filed_at")
 
 
@@ -64,8 +63,7 @@ def verdicts_on(
         .where(in_projects([(project.tracker, project.name)]))
         .order_by(VerdictRow.id)
     )
-    for start in range(0, len(keys), _KEYS_PER_QUERY):
-        part = keys[start : start + _KEYS_PER_QUERY]
+    for part in in_parts(keys):
         for row in connection.execute(given.where(TicketRow.key.in_(part))):
             stored = cast(VerdictRow, row)
             yield Given(stored.ticket, row[-2], row[-1], stored.created_at, verdict_of(stored))

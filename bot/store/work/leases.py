@@ -24,7 +24,7 @@ AFRESH: Changes = {
 
 _GATES = {Stage.ANALYSIS: gates.MAY_READ, Stage.PUBLISH: gates.MAY_WRITE}
 _LATER = NOW + bindparam("seconds", type_=Double)
-DUE = {
+_DUE = {
     stage: select(TicketRow.id)
     .where(TicketRow.tracker == bindparam("name"), TicketRow.stage == stage)
     .where(TicketRow.due_at <= NOW, exists().where(TrackerRow.name == bindparam("name"), gate))
@@ -54,7 +54,7 @@ class LeaseLostError(Exception):
 
 def due(connection: Connection, stage: Stage, tracker: str, limit: int) -> list[int]:
     """Latest first, so that a new ticket never waits behind a backlog."""
-    return list(connection.scalars(DUE[stage], {"name": tracker, "limit": limit}))
+    return list(connection.scalars(_DUE[stage], {"name": tracker, "limit": limit}))
 
 
 def claim(connection: Connection, stage: Stage, row_id: int, seconds: float) -> TicketRow | None:

@@ -17,7 +17,7 @@ from sqlalchemy import (
 )
 
 from bot.store.clock import NOW
-from bot.store.rows import Changes, by_name, first_row, one_row
+from bot.store.rows import Changes, by_name, first_row, in_parts, one_row
 from bot.store.tables import Stage, TicketRow, TicketState, WriteRow
 from bot.store.work.leases import AFRESH
 from bot.store.work.ticket_copies import LONGEST_SUMMARY
@@ -26,7 +26,6 @@ from bot.writes import WriteState
 
 FOR_ANALYSIS: Changes = {**AFRESH, TicketRow.stage: Stage.ANALYSIS}
 
-_IDS_PER_QUERY = 500
 _AUDITED_AT_ONCE = 100
 _ASLEEP = (TicketState.HELD, TicketState.DISCARDED)
 _LATER = NOW + bindparam("wait", type_=Double)
@@ -211,8 +210,7 @@ def _look_up(
     connection: Connection, tracker: str, seen: Sequence[Sighting]
 ) -> Iterator[tuple[Sighting, Known | None]]:
     latest = list({sighting.ticket_id: sighting for sighting in seen}.values())
-    for start in range(0, len(latest), _IDS_PER_QUERY):
-        part = latest[start : start + _IDS_PER_QUERY]
+    for part in in_parts(latest):
         rows = connection.execute(_KNOWN, {"tracker": tracker, "ids": [s.ticket_id for s in part]})
         known = {each.ticket_id: each for each in (Known(*row) for row in rows)}
         yield from ((sighting, known.get(sighting.ticket_id)) for sighting in part)

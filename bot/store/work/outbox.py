@@ -16,7 +16,7 @@ from bot.writes import Write, WriteKind, WriteState
 
 UNDECIDED = (WriteState.DRY_RUN, WriteState.REVIEW, WriteState.QUEUED, WriteState.PARKED)
 # A row that is being sent is never changed by a plan: only a look at the tracker tells its fate.
-_GONE_OUT = (WriteState.SENDING, WriteState.SENT)
+GONE_OUT = (WriteState.SENDING, WriteState.SENT)
 _MOST_REQUESTS = 10
 _UNDOES = {
     WriteKind.UNDO: (WriteKind.LABELS, WriteKind.TEAM_LABELS),
@@ -85,7 +85,7 @@ def follow(
     now: float,
 ) -> Sequence[WriteRow]:
     """Makes the ticket's unsent rows say what the plan does. Returns all its rows."""
-    unsent = {row.kind: row for row in rows if row.state not in _GONE_OUT and not _is_past(row)}
+    unsent = {row.kind: row for row in rows if row.state not in GONE_OUT and not _is_past(row)}
     in_doubt = {row.kind for row in rows if row.state == WriteState.SENDING}
     sent, added, is_changed = posted(rows), [], False
     for intent in intents:
@@ -140,7 +140,7 @@ def end(connection: Connection, row: WriteRow, state: WriteState, changes: Chang
 def erase_content(connection: Connection, tickets: Sequence[int]) -> None:
     """Drops what is unsent. Of a comment that went out, only the fact stays."""
     own = WriteRow.ticket.in_(tickets)
-    unsent = WriteRow.state.not_in(_GONE_OUT)
+    unsent = WriteRow.state.not_in(GONE_OUT)
     connection.execute(delete(WriteRow).where(own, unsent, WriteRow.attempts == 0))
     connection.execute(update(WriteRow).where(own, unsent).values(_PAST))
     comments = update(WriteRow).where(own, WriteRow.kind == WriteKind.COMMENT)

@@ -24,7 +24,7 @@ from bot.trackers.failures import (
     quote,
     unsure,
 )
-from bot.trackers.gateway import Gateway, one_line
+from bot.trackers.gateway import Gateway, header_value
 
 _VERSION = ("/rest/version", "/rest.cgi/version")
 _LOGIN_CODES = {300, 301, 305, 306, 307, 410}
@@ -71,7 +71,7 @@ class BugzillaClient:
         )
 
     def _sign(self, request: PreparedRequest) -> None:
-        key, url = one_line(self._config.secret), urlsplit(request.url or "")
+        key, url = header_value(self._config.secret), urlsplit(request.url or "")
         if url.path.endswith(_VERSION):
             return  # needs no key, and its answer says where the key goes
         if (url.hostname or "").endswith(".redhat.com"):

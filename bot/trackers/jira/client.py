@@ -27,7 +27,7 @@ from bot.trackers.failures import (
     json_object,
     quote,
 )
-from bot.trackers.gateway import Gateway, one_line
+from bot.trackers.gateway import Gateway, header_value
 from bot.trackers.jira.oauth import CLOUD_SCOPES, OAuth
 
 _TOKEN_FIX = (
@@ -154,7 +154,7 @@ class JiraClient:
         raise _RenewedError("Jira's access token was replaced in the middle of a request")
 
     def _sign(self, request: PreparedRequest) -> None:
-        token = self._oauth.access_token() if self._oauth else one_line(self._config.secret)
+        token = self._oauth.access_token() if self._oauth else header_value(self._config.secret)
         if self._config.login:
             HTTPBasicAuth(self._config.login.encode(), token)(request)
         else:

@@ -7,10 +7,9 @@ from functools import cache
 
 from markupsafe import Markup
 
-from bot.config.projects import LabelsConfig
 from bot.display import duration
 from bot.store.overview.browsing import UNSURE
-from bot.taxonomy import lineage
+from bot.taxonomy import NAMES, lineage
 
 FAMILIES = {
     "bug/bohr": "Bohrbug",
@@ -51,9 +50,9 @@ _DATED_AFTER_SECONDS = 30 * 86_400
 
 @cache
 def class_name(label: str | None) -> str:
-    if label in (None, UNSURE):
+    if label is None or label == UNSURE:
         return "Unsure"
-    return LabelsConfig().name_of(label).partition(":")[2].replace("-", " ").capitalize()
+    return NAMES[label].replace("-", " ").capitalize()
 
 
 @cache
