@@ -11,7 +11,7 @@ from bot.config.projects import ProjectConfig
 from bot.config.settings import Config
 from bot.errors import MandelbotError
 from bot.locate import Locator
-from bot.related.people import people_who_know
+from bot.related.people import owners_of
 from bot.report import FixedReport, Report
 from bot.repositories import Repository
 from bot.text.backend import TextBackend, load_backend
@@ -104,9 +104,7 @@ class _TicketFiles:
         """In the repository of the likeliest file."""
         for code in self.codebases:
             if files and code.name == files[0].repository:
-                return people_who_know(
-                    code.locator, [f for f in files if f.repository == code.name]
-                )
+                return owners_of(code.locator, [f for f in files if f.repository == code.name])
         return ()
 
     def culprit(self, report: Report, first: Suspect) -> Culprit | None:

@@ -32,9 +32,9 @@ class _OneRepository:
         return self.locator.locate(report, top=top)
 
     def people(self, files: Sequence[Suspect]) -> tuple[Person, ...]:
-        from bot.related.people import people_who_know
+        from bot.related.people import owners_of
 
-        return people_who_know(self.locator, files)
+        return owners_of(self.locator, files)
 
     def culprit(self, report: Report, first: Suspect) -> Culprit | None:
         return self.locator.culprit(report, revision=first.revision)

@@ -140,7 +140,7 @@ class ComponentGuess:
 
 @dataclass(frozen=True, slots=True)
 class Person:
-    """Someone, or a team, who knows the suspect files."""
+    """Someone, or a team, who owns a suspect file."""
 
     name: str
     """Never an address or a mention."""

@@ -16,7 +16,7 @@ from bot.posting.skip import skip_reason
 from bot.project_triage import Analyst
 from bot.replay.bm25 import bm25_ranking
 from bot.replay.history import filed_at
-from bot.replay.linking import Link, Place, link, repositories_of
+from bot.replay.linking import Link, Place, link
 from bot.replay.timeline import timelines
 from bot.report import FixedReport, Report
 from bot.suggestions.rehearsal import Rehearsal
@@ -96,7 +96,7 @@ class Replayer:
         self._project, self._analyst = project.model_copy(update={"mode": "auto"}), analyst
         known = [ticket for ticket in past if project.holds(ticket) and filed_at(ticket)]
         filed = {ticket.key: filed_at(ticket) for ticket in known}
-        self.branches = timelines(analyst.config, repositories_of(project), min(filed.values()))
+        self.branches = timelines(analyst.config, project.all_repositories, min(filed.values()))
         self.rehearsal = Rehearsal(analyst.config, project, known)
         self._links = link(self.branches, filed)
         self._learned_until = analyst.ranker_learned_until

@@ -109,6 +109,12 @@ class ProjectConfig(Section):
     def holds(self, ticket: Ticket) -> bool:
         return ticket.project is None or ticket.project.casefold() == self.name.casefold()
 
+    @property
+    def all_repositories(self) -> list[str]:
+        """With those of its components."""
+        mapped = (name for names in self.components.values() for name in names)
+        return list(dict.fromkeys((*self.repositories, *mapped)))
+
     def repositories_for(self, components: tuple[str, ...] | None) -> tuple[str, ...]:
         mapped = (name for part in components or () for name in self.components.get(part, ()))
         return tuple(dict.fromkeys(mapped)) or self.repositories

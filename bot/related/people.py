@@ -13,7 +13,7 @@ _SHARE_OF_BEST_FILE = 0.3
 _LONGEST_NAME = 60
 
 
-def people_who_know(locator: Locator, suspects: Sequence[Suspect]) -> tuple[Person, ...]:
+def owners_of(locator: Locator, suspects: Sequence[Suspect]) -> tuple[Person, ...]:
     """For files that the locator has just ranked, best first."""
     if not suspects or suspects[0].score <= 0:
         return ()

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from bot.config.projects import ProjectConfig
 from bot.replay.timeline import Fix, Timeline
 
 Place = tuple[str | None, str]
@@ -37,8 +36,3 @@ def link(timelines: Mapping[str, Timeline], filed: Mapping[str, float]) -> dict[
         for key, fix in timeline.fixes(filed).items():
             fixes[key][name] = fix
     return {key: Link(own) for key, own in fixes.items()}
-
-
-def repositories_of(project: ProjectConfig) -> list[str]:
-    mapped = (name for names in project.components.values() for name in names)
-    return list(dict.fromkeys((*project.repositories, *mapped)))

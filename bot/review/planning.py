@@ -136,17 +136,13 @@ def follow_config(database: Database, config: Config) -> None:
 def _drop_stray_files(connection: Connection, project: ProjectConfig, entry: TicketRow) -> None:
     """The next look makes a whole verdict again. One is asked for only if something waits."""
     if stored := verdicts.of_ticket(connection, entry):
-        own, verdict = _repositories_of(project), verdicts.verdict_of(stored)
+        own, verdict = set(project.all_repositories), verdicts.verdict_of(stored)
         files = tuple(file for file in verdict.files if file.repository in own)
         kept = replace(verdict, files=files, people=(), culprit=None)
         verdicts.revise(connection, stored.id, kept, own.intersection(stored.repositories))
         decisions.drop_edits(connection, entry.id)
     if entry.state in (TicketState.REVIEW, TicketState.QUEUED):
         ledger.request_look(connection, [entry.id])
-
-
-def _repositories_of(project: ProjectConfig) -> set[str]:
-    return {*project.repositories, *(n for names in project.components.values() for n in names)}
 
 
 def _settings_of(project: ProjectConfig, config: Config) -> str:
@@ -163,7 +159,7 @@ def _settings_of(project: ProjectConfig, config: Config) -> str:
 
 def _with_stray_files(connection: Connection, project: ProjectConfig) -> set[int]:
     """The tickets whose verdicts searched a repository that is no longer the project's."""
-    own = _repositories_of(project)
+    own = set(project.all_repositories)
     searched = (
         select(TicketRow.id, VerdictRow.repositories)
         .join_from(TicketRow, VerdictRow, VerdictRow.id == TicketRow.verdict_id)

@@ -82,7 +82,7 @@ def _comment(project: ProjectConfig, config: Config) -> Iterator[Finding]:
     if project.comment.readers is None:
         yield ok("labels only: there are no comments")
         return
-    names = sorted({*project.repositories, *(n for ns in project.components.values() for n in ns)})
+    names = sorted(project.all_repositories)
     if not names:
         yield Finding("warning", "comments list no files until `repositories` names one")
     for name in names:

@@ -11,7 +11,6 @@ from bot.errors import MandelbotError
 from bot.git.objects import Git, tracking_repository
 from bot.git.releases import Numbers, releases, versions_in
 from bot.replay.history import filed_at
-from bot.replay.linking import repositories_of
 from bot.replay.mentions import tickets_named
 from bot.replay.timeline import FILED_LATE
 from bot.repositories import Repository
@@ -29,7 +28,7 @@ class EarlierFixes:
     def __init__(self, config: Config, project: ProjectConfig) -> None:
         self._paths = {
             name: Repository(name, config.repositories[name], config.state_folder).path
-            for name in repositories_of(project)
+            for name in project.all_repositories
         }
 
     def add_to(

@@ -14,7 +14,7 @@ from bot.errors import MandelbotError
 from bot.related import fields
 from bot.related.lessons import Evidence
 from bot.replay.history import filed_at
-from bot.replay.linking import link, repositories_of
+from bot.replay.linking import link
 from bot.replay.timeline import Timeline, timelines
 from bot.store import past_fixes, past_tickets
 from bot.store.database import Database
@@ -83,7 +83,7 @@ def public_tickets(config: Config, project: ProjectConfig) -> Iterator[Ticket]:
 def fetch_repositories(config: Config, project: ProjectConfig) -> dict[str, Timeline]:
     """The tickets are worth reading without their fixes, so a failure is only a warning."""
     found: dict[str, Timeline] = {}
-    for name in repositories_of(project):
+    for name in project.all_repositories:
         try:
             found |= timelines(config, [name], 0)
         except (MandelbotError, OSError) as error:

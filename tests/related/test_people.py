@@ -5,7 +5,7 @@ from click.testing import CliRunner
 
 from bot.cli.main import main
 from bot.locate import Locator
-from bot.related.people import people_who_know
+from bot.related.people import owners_of
 from bot.report import Report
 from tests.repositories.projects import git
 
@@ -34,7 +34,7 @@ def repo(tmp_path, monkeypatch):
 
 def people(folder, revision=None):
     locator = Locator(folder)
-    found = people_who_know(locator, locator.locate(REPORT, revision=revision))
+    found = owners_of(locator, locator.locate(REPORT, revision=revision))
     return {person.name: person.reason for person in found}
 
 

@@ -13,7 +13,6 @@ from bot.config.settings import Config
 from bot.locate.learned.model import SHIPPED_MODEL, RankingModel
 from bot.project_triage import LEARNED_UNTIL, RANKER_FILE
 from bot.replay.history import filed_at
-from bot.replay.linking import repositories_of
 from bot.replay.timeline import timelines
 from bot.report import Report
 from bot.repositories import Repository
@@ -98,7 +97,7 @@ def linked_fixes(tickets: Sequence[Ticket], marked: RightFiles, config: Config) 
         (each.repository, each.case.report.id): each
         for project in config.projects
         if (own := [t for t in tickets if project.holds(t) and filed_at(t)])
-        for each in _fixes_of(own, repositories_of(project), marked, config)
+        for each in _fixes_of(own, project.all_repositories, marked, config)
     }
     return sorted(found.values(), key=attrgetter("filed_at"))
 

@@ -32,10 +32,10 @@ def _fixes_in(runtime: Runtime, project: ProjectConfig) -> Iterator[fixes.Fix]:
         oldest = fixes.oldest_filing(connection, project, time.time() - _LOOKS_BACK_SECONDS)
     if oldest is None:
         return
-    from bot.replay.linking import link, repositories_of  # An idle run never pays for these.
+    from bot.replay.linking import link  # An idle run never pays for these.
     from bot.replay.timeline import timelines
 
-    branches = timelines(runtime.config, repositories_of(project), oldest)
+    branches = timelines(runtime.config, project.all_repositories, oldest)
     named = sorted({key for branch in branches.values() for key in branch.keys})
     with runtime.database.connect() as connection:
         given = [

@@ -36,7 +36,7 @@ class FieldGuess(Shape):
 
 @with_members_of(parts.Person)
 class Person(Shape):
-    """Someone who knows the suspect files."""
+    """Someone who owns a suspect file."""
 
 
 class Code(Shape):
@@ -119,7 +119,7 @@ def describe(
 def offers(
     visit: Visit, entry: TicketRow, verdict: parts.Verdict
 ) -> Iterator[tuple[WriteKind, str]]:
-    """Only what the tracker can take. Git names a person, but a server needs their account."""
+    """Only what the tracker can take. An owner has a name, but a server needs their account."""
     is_folder = visit.config.trackers[entry.tracker].kind == "folder"
     for guess in verdict.fields:
         if guess.field != "outcome" and not (is_folder and guess.field == "keywords"):
