@@ -136,7 +136,7 @@ def trials_of(entry: Entry, guessed: Iterable[Guess], project: ProjectConfig) ->
 
 def with_defaults_as_filed(entries: Sequence[Entry]) -> list[Entry]:
     """With no history, the commonest value of its time counts as the one that a form filled in."""
-    filled = []
+    filled: list[Entry] = []
     for start in range(0, len(entries), _FORM_TICKETS):
         some = entries[start : start + _FORM_TICKETS]
         lessons = [dict(entry.lessons) for entry in some]

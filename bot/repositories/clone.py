@@ -77,9 +77,8 @@ class Clone:
                 fcntl.flock(lock, fcntl.LOCK_UN)  # Also for an SSH master that git left running.
 
     def _update_locked(self, lock: int) -> None:
-        if not (
-            offered := self.offered()
-        ):  # First, so that a clone is kept while it is all we have.
+        # First, so that a clone is kept while it is all we have.
+        if not (offered := self.offered()):
             return
         if self._has_empty_objects() or self._doubt.exists():
             self._discard_if_damaged()

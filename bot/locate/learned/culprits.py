@@ -80,9 +80,8 @@ def blame(git: Git, commit: str, path: str, spans: Iterable[Sequence[int]]) -> d
     options = ("--incremental", "-w", "--no-textconv", *lines)
     try:
         output = git.run("blame", *options, commit, "--", git.prefix + path) if lines else b""
-    except (
-        GitRefusedError
-    ):  # a partial clone may lack old versions, and a submodule's are elsewhere
+    except GitRefusedError:
+        # A partial clone may lack old versions, and a submodule's are elsewhere.
         return {}
     return {
         line: commit_id(author.decode())
