@@ -2,10 +2,10 @@ import re
 
 from bot.classify.bundle import Bundle
 from bot.config.loading import load_config
+from bot.decisions import Correction
 from bot.store import tables
 from bot.store.learning import bundles
 from bot.store.learning.unpacking import folder_of
-from bot.store.work import decisions
 from tests.training.retraining.team import ALARM, labelled, shuffled, write_csv
 from workers.runtime import Runtime
 
@@ -36,7 +36,8 @@ def test_a_running_worker_follows_a_promotion_and_its_rollback(bot):
     assert "On 30 labels that neither bundle learned" in bot.command("models", "promote")
     assert "Wombatctl" not in bot.command("models", "list")
     after = verdict()
-    assert before.probabilities["bug"] > 0.5 > after.probabilities["bug"]
+    old, new = (each.content["classification"]["probabilities"]["bug"] for each in (before, after))
+    assert old > 0.5 > new
     assert after.bundle == bot.rows(tables.BundleRow)[0].checksum
     assert "nothing new" in train(bot, status=1)
     bot.command("models", "rollback")
@@ -78,9 +79,7 @@ def test_feedback_teaches_unless_it_is_restricted_or_retracted(local_bot):
         given[local_bot.site.file(f"The zeroday quokkasploit {at} works", restricted=True)] = "bug"
     local_bot.run()
     for at, (ticket, label) in enumerate(given.items()):
-        entry = local_bot.entry(ticket)
-        with local_bot.runtime.database.transaction() as connection:
-            decisions.correct(connection, entry.id, label, "eve" if at < 4 else "bob")
+        local_bot.decide(ticket, Correction(label), "eve" if at < 4 else "bob")
     assert "from 20 labels" in train(local_bot)
     assert "wombatctl" in newest().vocabulary()
     assert "quokkasploit" not in newest().vocabulary()
@@ -94,9 +93,7 @@ def test_the_service_goes_on_from_the_active_bundle_once_in_each_period(local_bo
     tickets = {local_bot.site.file(f"Numbat drill: {summary}"): "nonbug" for summary in crashes}
     local_bot.run()
     for ticket, label in tickets.items():
-        entry = local_bot.entry(ticket)
-        with local_bot.runtime.database.transaction() as connection:
-            decisions.correct(connection, entry.id, label, "bob")
+        local_bot.decide(ticket, Correction(label), "bob")
     local_bot.configure(top="retraining = { every_days = 366, promote = true }")
     with caplog.at_level("INFO"):
         local_bot.run()
