@@ -86,6 +86,8 @@ class Silence:
             self._asked = now
             if status.exit_code == 0:
                 self.seconds = max(self.seconds, now - self._since)
+            else:
+                self._since = now - polls
 
     def score(self, card: Scorecard, name: str) -> None:
         """Health waits for two polls, and `status` is asked only every second or two."""

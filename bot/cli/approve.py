@@ -75,7 +75,11 @@ def _awaiting(connection: "Connection", tracker: str) -> list[str]:
     found = progress.tickets_in(
         connection, TicketState.REVIEW, _WRITES_LISTED, TicketRow.tracker == tracker
     )
-    rows = [row for row in found if row.write]
-    notes = {r.ticket: f"{r.key}  {r.summary}  ({r.reason or 'review mode'})" for r in rows}
+    flagged = "flagged, with nothing to post: see the review page"
+    notes = {
+        row.ticket: f"{row.key}  {row.summary}  "
+        f"({(row.reason or 'review mode') if row.write else flagged})"
+        for row in found
+    }
     more = ["There are more: the review page lists them all."] * (len(found) == _WRITES_LISTED)
     return [*map(one_line, notes.values()), *more]

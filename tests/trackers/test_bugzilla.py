@@ -185,3 +185,11 @@ def test_an_edit_between_a_look_up_and_the_write_is_put_back(site, tracker):
     site.edit(ticket_id, add=["theirs"])
     tracker.change_labels(ticket_id, ["leak"], [])
     assert site.labels(ticket_id) == {"theirs", "leak"}
+
+
+@on_standins
+def test_bugzillas_note_of_a_duplicate_is_not_the_reporters_text(site, tmp_path):
+    ticket = site.file("It hangs")
+    site.say(ticket, "*** Bug 447 has been marked as a duplicate of this bug. ***")
+    site.say(ticket, "Same.\n\n*** This bug has been marked as a duplicate of bug 3 ***")
+    assert site.connect(tmp_path).inspect(ticket).additions == "Same."

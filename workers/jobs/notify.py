@@ -126,7 +126,10 @@ class _Writer:
             return ("Mandelbot is not working", body) if rest in faults else None
         covered = TicketRow.id == int(first), in_projects(places_of(self._projects))
         entry = first_row(self._connection, select(TicketRow).where(*covered))
-        return (f"{as_text(entry.key)}: {rest}", self._line(entry)) if entry else None
+        return self._alert(entry, rest) if entry else None
+
+    def _alert(self, entry: TicketRow, flag: str) -> tuple[str, str]:
+        return f"Mandelbot: {flag} in {entry.project}", self._line(entry)
 
     def _waiting_in(self, project: ProjectConfig) -> Iterator[str]:
         own = TicketRow.tracker == project.tracker, TicketRow.project == project.name

@@ -1,6 +1,5 @@
 """The function of each candidate that matches the report best."""
 
-
 import numpy as np
 
 from bot.locate.index.snapshot import Snapshot

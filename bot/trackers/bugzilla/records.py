@@ -50,14 +50,20 @@ def ticket(bug: dict[str, Any], type_of: TypeOf) -> Ticket:
     )
 
 
+# Bugzilla adds this under the name of whoever closed the duplicate, and marks it in no field.
+_DUPLICATE_NOTE = re.compile(
+    r"^\*\*\* .{1,40} has been marked as a duplicate of .{1,40} \*\*\*$", re.M
+)
+
+
 def remark(comment: dict[str, Any]) -> Remark:
     time = datetime.fromisoformat(comment["creation_time"])
     return Remark(str(comment["id"]), comment["creator"], time, _typed(comment), is_public(comment))
 
 
 def _typed(comment: dict[str, Any]) -> str:
-    """Without the "Created attachment" paragraph that Bugzilla puts first."""
-    text = encodable(comment["text"])
+    """Without the "Created attachment" paragraph that Bugzilla puts first, or its last note."""
+    text = _DUPLICATE_NOTE.sub("", encodable(comment["text"])).rstrip()
     return text.partition("\n\n")[2] if comment.get("attachment_id") else text
 
 

@@ -100,4 +100,4 @@ def _objection(proposal: Proposal) -> str | None:
     is_held = any(write.state == WriteState.REVIEW and write.reason for write in proposal.writes)
     if is_held or "vulnerability" in proposal.flags:
         return "it may be a vulnerability, so decide it on its own page"
-    return None if proposal.shown else "nothing of it awaits approval"
+    return None if proposal.shown else "it has no write that awaits approval"

@@ -51,7 +51,7 @@ def test_an_urgent_flag_is_told_once_and_the_reporters_words_stay_text(local_bot
     local_bot.command("backfill", "--since", "1d")
     local_bot.later(7200)
     [message] = hook.received
-    assert message["title"] == f"{ticket}: possible data loss"
+    assert message["title"] == "Mandelbot: possible data loss in DEMO"
     assert message["message"].endswith(local_bot.site.link(ticket))
     assert "Data loss" in message["message"]
     assert not any(part in message["message"] for part in ("@", "<", "[", "https://evil"))
