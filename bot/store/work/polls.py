@@ -97,9 +97,11 @@ def claim(connection: Connection, tracker: str) -> Claim | None:
 
 def extend(connection: Connection, held: Claim, changes: Changes = NO_CHANGES) -> None:
     ours = (TrackerRow.name == held.tracker.name) & (TrackerRow.lease == held.tracker.lease)
+    # A step back of the clock ends the poll, or the renewal would hide it from the next claim.
+    is_on_time = TrackerRow.leased_until <= NOW + LEASE_SECONDS + _CLOCK_JITTER
     renewal = (
         update(TrackerRow)
-        .where(ours)
+        .where(ours, is_on_time)
         .values({TrackerRow.leased_until: NOW + LEASE_SECONDS, **changes})
     )
     if not connection.execute(renewal).rowcount:

@@ -199,12 +199,17 @@ def test_a_flood_is_one_projects_burst_and_is_decided_as_it_was_listed(local_bot
     assert states == ["discarded"] * 3 + ["sent"] + ["held"] * 7
 
 
-def test_work_goes_on_when_the_databases_clock_goes_back(bot):
+@pytest.mark.parametrize("is_polling", [False, True])
+def test_work_goes_on_when_the_databases_clock_goes_back(bot, is_polling):
+    def step_back():
+        bot.pass_time(-3600)
+        bot.site.advance(3600)
+
     bot.configure(wait=1)
     waiting = bot.triaged()
-    bot.pass_time(-3600)
-    bot.site.advance(3600)
+    bot.site.before("read", step_back) if is_polling else step_back()
     bot.run()
+    bot.later(100)
     bot.later(100)
     assert bot.site.labels(waiting) == LEAK
 
