@@ -24,15 +24,15 @@ _ACCURACY = "people: herzig2013: bug/nonbug accuracy"
 _FALSE_ALARMS = "people: nonbugs given bug/mandel"
 _BURIED = "hindsight: faults filed as bugs, given nonbug"
 _DOCUMENTED_AT_LEAST = {
-    _CAUGHT: 0,
-    _RIGHT: 0,
-    "people: bug/bohr caught": 0,
-    "people: bug/bohr right, among bugs": 0,
-    "people: bug/mandel/arb caught": 0,
-    _ACCURACY: 0,
-    "people: all sets: coverage at .93": 0,
+    _CAUGHT: 0.48,
+    _RIGHT: 0.78,
+    "people: bug/bohr caught": 0.51,
+    "people: bug/bohr right, among bugs": 0.84,
+    "people: bug/mandel/arb caught": 0.35,
+    _ACCURACY: 0.877,
+    "people: all sets: coverage at .93": 0.58,
 }
-_DOCUMENTED_AT_MOST = {_FALSE_ALARMS: 1, _BURIED: 1}
+_DOCUMENTED_AT_MOST = {_FALSE_ALARMS: 0.021, _BURIED: 0}
 _NOISE = 0.02
 
 
@@ -55,7 +55,8 @@ def main(data: Path, baseline: Path | None) -> None:
     for name, most in _DOCUMENTED_AT_MOST.items():
         card.at_most(name, own[name].value, most + _NOISE / 2)
     for name in (_CAUGHT, _ACCURACY) if earlier else ():
-        card.at_least(f"{name}, beside the baseline", own[name].value, earlier[name].value)
+        least = earlier[name].value - _NOISE
+        card.at_least(f"{name}, beside the baseline", own[name].value, least)
     card.finish(
         f"With the project left out, it labels {own[_CAUGHT].value:.0%} of Mandelbugs "
         f"at a precision of {own[_RIGHT].value:.2f}"
