@@ -13,6 +13,13 @@ FlagKind = Literal["vulnerability", "data-loss", "regression", "incomplete"]
 NonbugKind = Literal["request", "question", "chore"]
 Missing = Literal["steps", "version", "logs"]
 
+FLAG_TITLES = {
+    "vulnerability": "possible vulnerability",
+    "data-loss": "possible data loss",
+    "regression": "possible regression",
+    "incomplete": "too little to act on",
+}
+
 
 @dataclass(frozen=True, slots=True)
 class Classification:
@@ -167,9 +174,8 @@ class Flag:
     @property
     def title(self) -> str:
         """Holds none of the reporter's words."""
-        if self.kind == "incomplete":
-            return f"too little to act on (missing: {', '.join(self.missing)})"
-        return f"possible {self.kind.replace('-', ' ')}"
+        lacks = f" (missing: {', '.join(self.missing)})" if self.missing else ""
+        return FLAG_TITLES[self.kind] + lacks
 
 
 @dataclass(frozen=True, slots=True)

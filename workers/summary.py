@@ -10,6 +10,7 @@ from bot.review.describing import describe
 from bot.store.overview import activity
 from bot.store.tables import TicketRow, WriteRow
 from bot.store.work import outbox, polls
+from bot.verdict import FLAG_TITLES
 from bot.writes import WriteKind, WriteState
 from workers.runtime import Runtime
 
@@ -92,6 +93,8 @@ def _writes(kinds: Counter[str]) -> str:
 def _block(row: TicketRow, writes: list[WriteRow]) -> str:
     news = (write for write in writes if write.state != WriteState.SENT or write.attempts)
     parts = [f"{_HEADINGS.get(write.state, write.state)}: {describe(write)}" for write in news]
+    if flags := [FLAG_TITLES[kind] for kind in (row.listed_flags or "").split()]:
+        parts.insert(0, f"flagged: {', '.join(flags)}; see the review page")
     if row.reason:
         parts.append(f"no comment: {row.reason}")
     body = indent("\n".join(parts) or "nothing new to post", "  ")

@@ -107,27 +107,31 @@ def undo(
     from bot.store.work import gates
     from bot.trackers import connect
 
-    with opened(config_path) as (config, database), database.transaction() as connection:
+    with opened(config_path) as (config, database):
         projects = chosen_projects(config, tracker, project)
-        undone = sum(
-            undo_since(connection, config, chosen, since.timestamp(), Undo(comments), operator())
-            for chosen in projects
-        )
-        what = "labels and comments" if comments else "labels"
-        if undone:
-            recorded(connection, f"took back {what}", f"from {count(undone, 'ticket')}")
-        when = (
-            "Writes are paused, so that waits until you run `mandelbot resume`."
-            if gates.current_pause(connection)
-            else WHO_DOES_IT
-        )
+        trackers = sorted({chosen.tracker for chosen in projects}) if comments else []
+        keeping = [
+            name
+            for name in trackers
+            if not connect(config.trackers[name]).capabilities.can_delete_comments
+        ]
+        what = "labels" if keeping == trackers else "labels and comments"
+        with database.transaction() as connection:
+            undone = sum(
+                undo_since(connection, config, each, since.timestamp(), Undo(comments), operator())
+                for each in projects
+            )
+            if undone:
+                recorded(connection, f"took back {what}", f"from {count(undone, 'ticket')}")
+            is_paused = gates.current_pause(connection) is not None
     if not undone:
         click.echo(f"The bot has posted no {what} since {since:%F %H:%M} UTC.")
         return
-    click.echo(f"The bot's {what} will come off {count(undone, 'ticket')}. {when}")
-    for name in sorted({chosen.tracker for chosen in projects}) if comments else ():
-        if not connect(config.trackers[name]).capabilities.can_delete_comments:
-            click.echo(f"The tracker {name} cannot delete a comment, so its comments stay.")
+    paused = "Writes are paused, so that waits until you run `mandelbot resume`."
+    when = paused if is_paused else WHO_DOES_IT
+    click.echo(f"The bot's {what} will come off up to {count(undone, 'ticket')}. {when}")
+    for name in keeping:
+        click.echo(f"The tracker {name} cannot delete a comment, so its comments stay.")
 
 
 @click.command()

@@ -90,7 +90,7 @@ WORDINGS = {
         _UPTIME,
     ),
     "bug/mandel/nam": Wording(
-        "a bug that depends on more than its input",
+        "a bug that depends on timing, order or the environment",
         "a Mandelbug that is not aging-related",
         "One clean run proves little: vary the load and the order.",
         advice_taken=_REPEATED,

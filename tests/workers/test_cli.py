@@ -44,6 +44,11 @@ def test_a_dry_run_is_the_default_shows_the_writes_and_ends_with_totals(scripted
     assert scripted.site.writes == 0
 
 
+def test_a_flagged_ticket_says_so(scripted):
+    scripted.site.file("Remote code runs from a file name")
+    assert "  flagged: possible vulnerability; see" in scripted.command("run", "--once")
+
+
 def test_a_single_run_counts_its_work_on_a_progress_bar(scripted, monkeypatch):
     counted = []
 

@@ -10,6 +10,7 @@ from markupsafe import Markup
 from bot.display import duration
 from bot.store.overview.browsing import UNSURE
 from bot.taxonomy import NAMES, lineage
+from bot.verdict import FLAG_TITLES
 
 FAMILIES = {
     "bug/bohr": "Bohrbug",
@@ -33,12 +34,7 @@ STATES = {
     "undone": "Taken off",
     "cancelled": "Not posted",
 }
-FLAGS = {
-    "vulnerability": "Possible vulnerability",
-    "data-loss": "Possible data loss",
-    "regression": "Possible regression",
-    "incomplete": "Too little to act on",
-}
+FLAGS = {kind: title.capitalize() for kind, title in FLAG_TITLES.items()}
 WRITES = {
     "team-labels": "The team's labels",
     "duplicate": "Link to a duplicate",

@@ -177,7 +177,9 @@ def test_undo_deletes_the_comment_where_it_can_and_taking_it_back_brings_only_la
 
 def test_bugzilla_keeps_the_comment_and_the_command_says_so(local_bot):
     ticket = local_bot.triaged()
-    assert "cannot delete" in local_bot.command("undo", "--since", "1h", "--comments")
+    said = local_bot.command("undo", "--since", "1h", "--comments")
+    assert "The bot's labels will come off" in said
+    assert "cannot delete" in said
     local_bot.run()
     assert (local_bot.site.labels(ticket), len(local_bot.site.comments(ticket))) == (set(), 1)
     local_bot.decide(ticket, Undo())
