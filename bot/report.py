@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import IntEnum
 
+from bot.taxonomy import NONBUG
+
 
 @dataclass(frozen=True, slots=True)
 class Report:
@@ -47,6 +49,10 @@ _TYPE_NAMES = {
     FiledAs.CHORE: ("task", "sub-task", "subtask", "technical task", "story", "epic", "test"),
 }
 _FILED_AS = {name: filed for filed, names in _TYPE_NAMES.items() for name in names}
+
+
+SAID_BY_TYPE = {FiledAs.BUG: "bug", FiledAs.REQUEST: NONBUG, FiledAs.CHORE: NONBUG}
+"""The class that each type says by itself."""
 
 
 def filed_as(reported_type: str | None) -> FiledAs:

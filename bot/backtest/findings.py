@@ -8,12 +8,11 @@ from typing import NamedTuple, Self
 
 from bot.backtest.replaying import Ending, Replayed
 from bot.related.people import plain_name
-from bot.report import FiledAs, filed_as
+from bot.report import SAID_BY_TYPE, filed_as
 from bot.suggestions.rehearsal import FieldScore
-from bot.taxonomy import NONBUG, lineage
+from bot.taxonomy import lineage
 from bot.writes import WriteState
 
-_EXPECTED = {FiledAs.BUG: "bug", FiledAs.REQUEST: NONBUG, FiledAs.CHORE: NONBUG}
 _NO_REPOSITORY = (
     "No files were ranked: the project has no git repository with commits. Name one in its "
     "`repositories`, or with --repo."
@@ -131,7 +130,7 @@ class Findings:
                 lineage(label)[0] == expected
                 for each in every
                 if (label := each.verdict.label)
-                and (expected := _EXPECTED.get(filed_as(each.ticket.report.reported_type)))
+                and (expected := SAID_BY_TYPE.get(filed_as(each.ticket.report.reported_type)))
             ),
             **learned,
         }

@@ -8,12 +8,10 @@ from bot.config.settings import Config
 from bot.flags.terms import find_terms
 from bot.posting.news import News, find_news, is_confirmed, new_fields, type_as_filed
 from bot.posting.render import render_comment
-from bot.report import FiledAs
+from bot.report import SAID_BY_TYPE, FiledAs
 from bot.taxonomy import NONBUG
 from bot.ticket import Ticket
 from bot.verdict import FieldGuess, Verdict
-
-_SAID_BY_TYPE = {FiledAs.BUG: "bug", FiledAs.REQUEST: NONBUG, FiledAs.CHORE: NONBUG}
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +51,7 @@ def _labels(ticket: Ticket, verdict: Verdict, project: ProjectConfig) -> tuple[s
     labels = project.labels
     if verdict.label is None:
         return (labels.fallback,) if labels.fallback else ()
-    repeated = _SAID_BY_TYPE.get(type_as_filed(ticket, verdict, project))
+    repeated = SAID_BY_TYPE.get(type_as_filed(ticket, verdict, project))
     present = {labels.path_of(name) for name in ticket.labels or ()}
     return tuple(
         labels.name_of(path)
