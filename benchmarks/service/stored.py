@@ -20,11 +20,12 @@ _NUMBERS = """WITH RECURSIVE n(i) AS (
 _WORK = "tracker, state, attempts, created_at, finished_at"
 _FILL = (
     f"""INSERT INTO tickets (id, {_WORK}, key, deferrals, ticket_id, project, stamp, arrived_at,
-        verdict_id, summary, listed_words, listed_day, is_vetted, is_requested, is_restricted)
+        verdict_id, summary, listed_words, listed_day, is_vetted, is_requested, is_restricted,
+        stage, edition, was_held)
     SELECT -i, 'main', 'sent', 0, i, i, 'K' || i, 0, 'K' || i, 'DEMO', '', i, -i, 'Memory grows',
-        'memory grows', 1, false, false, false FROM n""",
-    """INSERT INTO verdicts (id, ticket, created_at, bundle, label)
-    SELECT -i, -i, i, '', 'bug/bohr' FROM n""",
+        'memory grows', 1, false, false, false, 'publish', 0, false FROM n""",
+    """INSERT INTO verdicts (id, ticket, created_at, bundle, label, repositories, content)
+    SELECT -i, -i, i, '', 'bug/bohr', '[]', '{}' FROM n""",
     *(
         f"""INSERT INTO outbox ({_WORK}, ticket, kind)
         SELECT 'main', 'sent', 1, i, i, -i, '{kind}' FROM n"""

@@ -1,1 +1,1 @@
-"""Fits the two small networks that weigh the signals for duplicates and components."""
+"""Fits the small networks that weigh the signals for duplicates and a ticket's fields."""

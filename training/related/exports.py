@@ -45,7 +45,7 @@ def read_details(repos: Path, project: str) -> dict[str, Details]:
 
 def _files(repository: Path, folder: str) -> Iterator[tuple[str, str]]:
     if not repository.is_dir() or (git := enclosing_repository(repository)) is None:
-        raise InputError(f"{repository} is missing: it holds a tracker's export")
+        raise InputError(f"{repository} is missing. It should hold a tracker's export.")
     listing = map(str.split, git.run("ls-tree", "-r", "HEAD", folder).decode().splitlines())
     paths = {blob: path for _, _, blob, path in listing}
     present = list(git.sizes(list(paths)))
