@@ -31,7 +31,7 @@ _HOLDING = "Lists that hold a fixed file"
 _COVERAGE = "Fixed tickets with a file sure enough to list"
 _NEEDLESS = "Tickets closed without a code change that get a list"
 _JUNK_LISTED = "Junk tickets that get a list"
-_DOCUMENTED = {_PRECISION: 0, _HOLDING: 0, _COVERAGE: 0}
+_DOCUMENTED = {_PRECISION: 79, _HOLDING: 83, _COVERAGE: 62}
 """The percentages in the docs."""
 _NOISE = 3
 
