@@ -88,9 +88,10 @@ def _reason_for_silence(
         return None
     if classification.unread:
         return f"the bot cannot judge it: {classification.unread}"
-    if news.label or news.is_beside_named_file:
+    lacks_files = verdict.label == NONBUG or not verdict.files
+    if news.is_beside_named_file or (news.label and lacks_files):
         return "it would only repeat the ticket"
-    return "the bot is unsure"
+    return "the bot has no likely file to name" if news.label else "the bot is unsure"
 
 
 def _is_chore(ticket: Ticket, verdict: Verdict, project: ProjectConfig) -> bool:

@@ -127,7 +127,7 @@ def test_the_comments_are_shown_and_their_files_and_functions_scored(backtest, r
     said, page = backtest(row("SHOP-1", "It stops"))
     assert "Files in comments that the fix changed: 67% (2 of 3)" in said
     assert "Functions in those files that the fix changed: 50% (1 of 2)" in said
-    assert "Likely in a.py, probably in `close`" in page
+    assert "Likely in a.py: in the stack trace. Look first at `close`" in page
 
 
 def test_a_ticket_taken_for_no_bug_is_no_hit(backtest, repo, monkeypatch):

@@ -39,9 +39,8 @@ def test_a_usual_comment_says_what_where_how_sure_and_who_wrote_it_in_three_line
     assert comment.text.splitlines() == [
         "Likely a memory leak: it grows with uptime. "
         "Two heap snapshots, taken some time apart, would show what builds up.",
-        f"Very likely in src/pool.py:12, probably in `acquire`: in the stack trace. {link}",
-        "Mandelbot, a bot. If it is wrong, change its labels or correct it on its review page. "
-        + MARKER,
+        f"Very likely in src/pool.py:12: in the stack trace. Look first at `acquire`. {link}",
+        f"Mandelbot is a bot. If it is wrong, change its labels or say so in a reply. {MARKER}",
     ]
     assert comment.links == (link,)
 
