@@ -58,7 +58,7 @@ _OFFERED = re.compile(
 )
 _CHOOSE = re.compile(
     r"(?:(?:choose|select|pick) one(?: of)?|delete as \w++|one of|options|choices)"
-    r": [^\n)\]]*?[/|,][^\n)\]]*+",
+    r": [^\n)\].:/|,]{1,40}+[/|,][^\n)\].:]{1,120}+",
     re.IGNORECASE,
 )
 _CHOOSE_HINTS = ("ose one", "ect one", "ick one", "elete as ", "ptions:", "hoices:", "ne of:")

@@ -64,6 +64,7 @@ def test_what_is_denied_unchosen_or_meant_otherwise_is_not_read(text):
         ("The password dialog leaks memory.", "leak"),
         ("This race results in a lost update.", "race"),
         ("It fails under load (deadlock, timeouts) every week.", "deadlock"),
+        ("We set two options: fast, quiet. Now it leaks.", "leak"),
         ("Since version 3 it does this: the heap leaks", "leak"),
     ],
 )
