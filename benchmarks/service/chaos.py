@@ -4,7 +4,7 @@ import os
 import random
 import signal
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import cycle, islice
 from typing import Any
@@ -12,6 +12,8 @@ from typing import Any
 from sqlalchemy import func, select
 
 from bot import health
+from bot.flags import find_flags
+from bot.report import Report
 from bot.store.database import DatabaseUnavailableError
 from bot.store.tables import TicketRow
 
@@ -57,6 +59,12 @@ class Process:
 
 def start_worker(bot: Any, module: str | None) -> Process:
     return Process(bot, module, "worker", "--concurrency", "1")
+
+
+def postable(reports: Iterable[Report]) -> Reports:
+    """Without those that would wait for a person's approval."""
+    unheld = (r for r in reports if all(f.kind != "vulnerability" for f in find_flags(r)))
+    return [(report.summary, report.description) for report in unheld]
 
 
 def repeated(reports: Reports, number: int) -> Reports:

@@ -16,7 +16,6 @@ import click
 from benchmarks.harness import Scorecard, benchmark
 from benchmarks.service import chaos, mishaps, pace, stored
 from bot.exports import Row, read_rows
-from bot.flags import find_flags
 from tests.servers import PostgreSQL, Redis
 from tests.standins import start
 from tests.workers.kit import Installation
@@ -63,11 +62,8 @@ def main(
 
 
 def _reports(data: Path) -> chaos.Reports:
-    """Those that would wait for a person's approval are left out."""
     rows = read_rows(data / "localization" / "ye-tomcat.jsonl.xz")
-    reports = (row.ticket.report for row in rows if isinstance(row, Row))
-    postable = (r for r in reports if all(f.kind != "vulnerability" for f in find_flags(r)))
-    return [(report.summary, report.description) for report in postable]
+    return chaos.postable(row.ticket.report for row in rows if isinstance(row, Row))
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ import click
 
 from benchmarks.harness import Scorecard, benchmark
 from benchmarks.service import chaos, mishaps
+from bot.report import Report
 from tests.standins import KINDS, start
 from tests.workers.kit import Installation
 from workers.demo import lay_out
@@ -41,7 +42,9 @@ def _run(
 ) -> dict[str, int]:
     lay_out(bot.folder)
     lines = (bot.folder / "reports" / "invented.jsonl").read_text().splitlines()
-    reports = [(row["summary"], row["description"]) for row in map(json.loads, lines)]
+    reports = chaos.postable(
+        Report(row["summary"], row["description"]) for row in map(json.loads, lines)
+    )
     bot.configure(
         top=chaos.TIMING,
         tracker=mishaps.TRACKER,

@@ -168,6 +168,8 @@ class _Poll:
         )
         if step and self._now < (position.glanced_at or began):  # Else it may be our own clock.
             started_at = min(began, cursor)
+        if step:  # It is underestimated by the time that the last poll took.
+            cursor -= self.runtime.config.timing.lease_seconds
         since = glanced_at - _GLANCE_OVERLAP
         if self.held.is_scheduled:
             since, cursor = cursor - self.runtime.config.timing.overlap_seconds, self._now
