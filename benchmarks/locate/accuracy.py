@@ -14,7 +14,14 @@ from benchmarks.locate.rankings import ALONE, BM25, OTHER, WITH_TICKETS, Ranked,
 from bot.replay.metrics import Outcome, Scores
 from training.ranker.sets import Solved, read_languages, read_projects
 
-_DOCUMENTED_MRR = 0.0
+_DOCUMENTED_MRR = 0.714
+_DOCUMENTED_ON = frozenset(
+    """
+    axios/axios catchorg/Catch2 cortexlabs/cortex horovod/horovod Kotlin/kotlinx.coroutines
+    Lightning-AI/pytorch-lightning MessagePack-CSharp/MessagePack-CSharp microsoft/nni
+    PHPOffice/PhpSpreadsheet Project-MONAI/MONAI Tencent/ncnn
+    """.split()  # noqa: SIM905
+)
 _NOISE = 0.01
 _READ_CHARACTERS = 1_100
 _SHOWN = 10
@@ -44,10 +51,10 @@ def main(
     )
     with tempfile.TemporaryDirectory() as scratch:
         rows = [row for p in projects for row in rank_project(p, other, keep or Path(scratch))]
-    report(rows, 0 if names else _DOCUMENTED_MRR)
+    report(rows)
 
 
-def report(rows: Sequence[Ranked], documented: float) -> None:
+def report(rows: Sequence[Ranked]) -> None:
     before_fix = [row for row in rows if not row.is_as_filed]
     if as_filed := [row for row in rows if row.is_as_filed]:
         _describe("As of filing", as_filed)
@@ -61,7 +68,10 @@ def report(rows: Sequence[Ranked], documented: float) -> None:
     card, ours = Scorecard(), _scores(before_fix, ALONE)
     for baseline in before_fix[0].files.keys() & {BM25, OTHER}:
         card.at_least(f"MRR beside {baseline}", ours.mrr, _scores(before_fix, baseline).mrr)
-    card.at_least("MRR beside the docs", ours.mrr, documented - _NOISE)
+    if documented := [row for row in before_fix if row.codebase in _DOCUMENTED_ON]:
+        card.at_least(
+            "MRR beside the docs", _scores(documented, ALONE).mrr, _DOCUMENTED_MRR - _NOISE
+        )
     card.finish(f"Top-1 {ours.top1:.1f}, MRR {ours.mrr:.3f} on {ours.reports:,} reports")
 
 

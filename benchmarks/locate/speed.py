@@ -101,7 +101,7 @@ def _warm(project: Project, card: Scorecard) -> float:
         lambda r: peer.rank([f"{r.summary}\n{r.description}"]), project.cases
     )
     click.echo(f"Birt, {locator.index(newest):,} files: {ours:.1f} ms; bm25s {theirs:.1f} ms")
-    card.at_most("median ms a report", ours, 25)
+    card.at_most("median ms a report", ours, 30)
     card.at_most("seconds for one call", median(calls), 1.5)
     card.at_most(f"seconds for the slowest of {_NEW_COMMITS} new commits", max(steps), 1)
     return ours

@@ -50,18 +50,18 @@ class Clues:
         if self._frames:
             called = next((f for f in self._functions if is_frame_of(self._frames[0], f)), None)
             how = "ends in" if self._has("frame_innermost", 0.3) else "passes through"
-            yield f"in the stack trace, which {how} `{called}`" if called else "in the stack trace"
+            yield f"in the stack trace, which {how} {called}" if called else "in the stack trace"
         if self._has("literal", 1.5):
             yield "holds a message that the report quotes"
         elif self._has("quote_in_code", 2) or self._has("quote_in_logs", 2):
             yield "holds code that the report quotes"
         functions = [name for name in self._functions if name not in self._types]
         if not self._frames and (function := self._named("function", functions)):
-            yield f"defines `{function}`, which the report names"
+            yield f"defines {function}, which the report names"
         if self._is_named():
             yield "its name is in the report"
         elif name := self._named("type", self._types):
-            yield f"defines `{name}`, which the report names"
+            yield f"defines {name}, which the report names"
         if self._has("cited_commit", 0.2):
             yield "changed by a commit that the report cites"
         if self._has(f"{FIXES}best_commit", 0.15) and self._leads(f"{FIXES}commits"):
@@ -79,7 +79,7 @@ class Clues:
         ]
         weights = name_matches(self._evidence, names) @ (words.weights * words.facts["in_summary"])
         if weights.any():
-            yield f"defines `{names[weights.argmax()]}`, whose name matches the title"
+            yield f"defines {names[weights.argmax()]}, whose name matches the title"
 
     def _has(self, signal: str, least: float) -> bool:
         return bool(self._evidence.tables["signals"][signal][self._candidate] >= least)

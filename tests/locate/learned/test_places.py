@@ -32,7 +32,7 @@ def test_a_trace_gives_the_function_and_its_own_line(repo):
     commit(repo, {POOL: OLD})
     found = first(repo, SUMMARY, TRACE)
     assert (found.path, found.function, found.line) == (POOL, "take", 8)
-    assert found.reasons[0] == "in the stack trace, which ends in `take`"
+    assert found.reasons[0] == "in the stack trace, which ends in take"
     assert found.is_in_report
     assert found.is_function_in_report
 

@@ -46,7 +46,7 @@ TypeError: unsupported operand"""
         (
             "Calling GRANDTOTAL() twice does it",
             CART,
-            "defines `grandTotal`, which the report names",
+            "defines grandTotal, which the report names",
         ),
     ],
 )
