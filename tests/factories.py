@@ -9,12 +9,12 @@ from bot.verdict import Classification, Suspect, Verdict
 REVISION = "0123456789abcdef0123456789abcdef01234567"
 
 
-def make_ticket(summary="The pool grows", description="", reported_type=None, **fields):
+def make_ticket(summary="The cache grows", description="", reported_type=None, **fields):
     report = Report(summary, description, id="DEMO-1", reported_type=reported_type)
     return Ticket("1", report, **{"is_restricted": False, "is_open": True, **fields})
 
 
-def make_suspect(path="src/pool.py", probability=0.6, **fields):
+def make_suspect(path="src/pool.py", probability=0.75, **fields):
     defaults = {"reasons": ("in the stack trace",), "revision": REVISION, "repository": "core"}
     defaults["is_listed"] = True
     return Suspect(path, probability, probability=probability, **{**defaults, **fields})

@@ -65,7 +65,8 @@ _FOREIGN_FOLDERS = frozenset(
 )
 # Projects also give these names to their own packages, so each counts only in its usual place.
 _FOREIGN_PLACE = re.compile(
-    r"^(vendor|thirdparty|external|extern|deps|venv)/"
+    r"^(vendor|thirdparty|extern|deps|venv)/"
+    r"|^(external)/(?!.*\.(?:java|kt|scala|clj|groovy)$)"  # On the JVM, others' code comes in jars.
     r"|(?:^|/)(?:assets|static|public|www|js|javascripts|css|lib|libs)/(vendor)/"
     r"|/(vendor)/[\w-]+\.[a-z]+/"  # Go: vendor/example.org/
     r"|(?:^|/)(dist)/(?=.*\.(?:[cm]?js|css|d\.ts)$)"

@@ -16,6 +16,9 @@ from bot.verdict import Culprit, Duplicate, FieldGuess, Missing, Person, Suspect
 
 _MOST_DUPLICATES = 2
 _LIKELY = 0.5
+_WORTH_A_COMMENT = 0.7
+_LINK_TO_CODE = re.compile(r"https?://\S+/(?:blob|commit|pull|merge_requests)/")
+_NAMED_BY_FOLDER = ("index", "__init__", "mod", "main")
 _CHARACTERS_READ = 50_000
 _SHORTEST_COMMIT = 7
 
@@ -40,10 +43,11 @@ class News:
 
     @property
     def is_worth_a_comment(self) -> bool:
-        """Fields, people and a merely possible file only join a comment that there is anyway."""
-        has_file = any(file.confidence != "possibly" for file in self.files)
+        """The kind of fault has its labels. Like fields and people, it only joins a comment."""
+        has_file = any((file.probability or 0) >= _WORTH_A_COMMENT for file in self.files)
+        is_no_fault = self.is_class_news and self.label == NONBUG
         history = self.duplicates or self.related_fix or self.culprit
-        return bool(self.is_class_news or has_file or history or self.missing)
+        return bool(is_no_fault or has_file or history or self.missing)
 
 
 def find_news(ticket: Ticket, verdict: Verdict, project: ProjectConfig, config: Config) -> News:
@@ -59,7 +63,15 @@ def find_news(ticket: Ticket, verdict: Verdict, project: ProjectConfig, config: 
         for file in verdict.files
         if file.is_listed and file.repository in readable and (is_fault or is_confirmed(file))
     ]
-    files = [file for file in likely if settings.when_obvious or _is_news(file)][: settings.files]
+    # A reporter who points to the code knows better than the bot where to look.
+    is_located = any(file.is_in_report for file in likely) or _LINK_TO_CODE.search(text)
+    files = [
+        file
+        for file in likely
+        if settings.when_obvious
+        or is_confirmed(file)
+        or not (is_located or _is_in_title(file, report.summary))
+    ][: settings.files]
     earlier = [
         each if each.fix_repository in readable else replace(each, fix_commit=None)
         for each in verdict.duplicates
@@ -146,10 +158,11 @@ def _is_pointed_to(file: Suspect, text: str) -> bool:
     return name in text and bool(re.search(rf"(?<![\w.-]){re.escape(name)}(?!\w)", text))
 
 
-def _is_news(file: Suspect) -> bool:
-    if is_confirmed(file) or not file.is_in_report:
-        return True
-    return not file.is_function_in_report and chance_of_function(file) >= _LIKELY
+def _is_in_title(file: Suspect, summary: str) -> bool:
+    """Whoever reads "Picker loses its id" opens `ui.Picker.js` without being told."""
+    path = PurePosixPath(file.path)
+    name = path.parent.name if path.stem in _NAMED_BY_FOLDER else path.stem.rpartition(".")[2]
+    return bool(name and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", summary, re.IGNORECASE))
 
 
 def _is_new_fix(earlier: Duplicate, ticket: Ticket) -> bool:

@@ -84,14 +84,14 @@ def _reason_for_silence(
     taken = ticket.reporter is not None and ticket.reporter == ticket.assignee
     if taken and not settings.when_reporter_is_assignee:
         return "the reporter has taken the ticket"
-    if news.is_worth_a_comment:
+    if news.is_worth_a_comment or (settings.when_obvious and (news.label or news.files)):
         return None
     if classification.unread:
         return f"the bot cannot judge it: {classification.unread}"
     lacks_files = verdict.label == NONBUG or not verdict.files
     if news.is_beside_named_file or (news.label and lacks_files):
         return "it would only repeat the ticket"
-    return "the bot has no likely file to name" if news.label else "the bot is unsure"
+    return "the bot has no likely file that is news" if news.label else "the bot is unsure"
 
 
 def _is_chore(ticket: Ticket, verdict: Verdict, project: ProjectConfig) -> bool:

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 from datetime import UTC, datetime
 
@@ -182,15 +183,19 @@ def test_the_report_stands_alone_and_keeps_text_as_text(backtest, repo, monkeypa
     monkeypatch.setattr(Analyst, "analyze", lambda *_: make_verdict(files=()))
     touch(repo, CART, "SHOP-1", day=6)
     touch(repo, MAILER, "SHOP-2", day=6)
+    told = {"description": "Empty the basket and pay: the total throws, and the order is lost."}
+    summary = f"<script>alert(1)</script> {TOTAL}"
     _, page = backtest(
-        row("SHOP-1", f"<script>alert(1)</script> {TOTAL}", resolution="<img src=x>"),
+        *(row(f"SHOP-{n}", f"Topic{n} of part{n} is off", day=1) for n in range(4, 40)),
+        row("SHOP-3", summary, day=4, **told),  # Its copy gets a comment, and so is shown.
+        row("SHOP-1", summary, resolution="<img src=x>", **told),
         row("SHOP-2", "Mailer.deliver leaks the embargoed list", is_restricted=True),
     )
     document = html.fromstring(page)
     assert len(document.xpath("//svg")) == 1
     assert not document.xpath("//script | //img | //*[@src or @href]")
     assert "<script>alert(1)</script>" in document.text_content()
-    assert "SHOP-2" not in page
+    assert not re.search(r"SHOP-2\b", page)
 
 
 @pytest.mark.parametrize("kind", ["bugzilla", "jira-cloud"])

@@ -86,11 +86,11 @@ def test_a_plain_leak_is_no_vulnerability(summary):
     assert "vulnerability" not in kinds(summary)
 
 
-def test_no_sample_of_the_demo_is_held():
+def test_the_demo_holds_only_the_samples_that_a_stranger_could_use():
     samples = Path(workers.demo.__file__).parent / "samples" / "reports" / "invented.jsonl"
-    flags = [find_flags(row.ticket.report) for row in read_rows(samples)]
-    assert flags
-    assert "vulnerability" not in {flag.kind for each in flags for flag in each}
+    reports = [row.ticket.report for row in read_rows(samples)]
+    held = [r.id for r in reports if any(flag.kind == "vulnerability" for flag in find_flags(r))]
+    assert held == ["SAMPLE-3", "SAMPLE-5"]  # Stalled clients use up sockets; a path escapes.
 
 
 def test_a_passing_mention_is_held_but_only_a_likely_vulnerability_is_urgent():

@@ -55,7 +55,7 @@ def test_a_broad_class_is_said_only_on_a_ticket_filed_as_a_request(label):
     assert said(FILED_AS_BUG, make_verdict(label, [in_ui()])) == [
         "Likely in app.js: in the stack trace."
     ]
-    assert said(make_ticket(reported_type="Wish"), make_verdict(label, []))[0].startswith(
+    assert said(make_ticket(reported_type="Wish"), make_verdict(label))[0].startswith(
         "Likely a bug"
     )
 
@@ -68,7 +68,7 @@ def test_a_nonbug_filed_as_a_bug_is_worded_by_its_kind(kind):
 
 
 def test_advice_that_the_ticket_has_followed_is_left_out():
-    race = make_verdict("bug/mandel/nam/tim", [])
+    race = make_verdict("bug/mandel/nam/tim")
     assert "under load" in said(make_ticket("Hangs", "See the stack trace"), race)[0]
     assert "under load" not in said(make_ticket("Hangs", "Here is a thread dump"), race)[0]
 
@@ -87,20 +87,22 @@ def test_a_merely_possible_file_makes_no_comment_by_itself():
     assert said(verdict=only(in_ui(), possible))[1] == "Possibly also in b.js."
 
 
-def test_a_file_that_the_ticket_points_to_is_left_out():
-    files = [in_ui("named.js", is_in_report=True), in_ui()]
-    assert said(verdict=only(*files)) == ["Likely also in app.js: in the stack trace."]
+def test_a_kind_of_fault_makes_no_comment_by_itself():
+    assert not said(FILED_AS_BUG, make_verdict("bug/mandel/nam/tim", []))
+
+
+def test_a_ticket_that_points_to_its_code_gets_no_files():
+    named = in_ui("named.js", is_in_report=True, function="draw", function_probability=0.9)
+    assert not said(verdict=only(named, in_ui()))
     assert not said(verdict=only(in_ui(function="draw", is_function_in_report=True)))
+    assert not said(make_ticket("Crash", "See https://git.example/ui/pull/7"), only(in_ui()))
     assert said(make_ticket("Crash in webapp.js"), only(in_ui()))
 
 
-def test_a_function_is_news_in_a_file_that_is_not():
-    file = in_ui(probability=0.9, is_in_report=True, function="draw", function_probability=0.7)
-    assert said(verdict=only(replace(file, line=3))) == [
-        f"Likely in `draw`, app.js:3 (at {REVISION[:10]})."
-    ]
-    assert not said(verdict=only(replace(file, is_function_in_report=True)))
-    assert not said(verdict=only(replace(file, probability=0.6)))
+@pytest.mark.parametrize("path", ["ui.Picker.js", "picker/index.js", "src/picker.js"])
+def test_a_file_that_the_title_gives_away_is_no_news(path):
+    assert not said(make_ticket("Picker loses its id"), only(in_ui(path)))
+    assert said(make_ticket("Pickers lose their ids"), only(in_ui(path)))
 
 
 def test_nothing_of_a_closed_repository_is_posted():
@@ -189,9 +191,9 @@ def test_a_template_is_given_no_secret_address_or_link_to_quote(filled):
 
 
 def test_evidence_does_not_give_a_muted_class_away(filled):
-    verdict = make_verdict(evidence=["pool grows"])
+    verdict = make_verdict(evidence=["cache grows"])
     text = filled("{{ evidence }}", verdict=verdict, labels={"mute": ["bug/mandel/arb"]})
-    assert "pool grows" not in text
+    assert "cache grows" not in text
 
 
 def test_users_text_is_not_evaluated(filled):

@@ -57,7 +57,7 @@ def test_an_unsure_verdict_gives_the_fallback_label_and_no_comment():
 
 def test_silence_for_want_of_a_likely_file_is_not_called_repetition():
     result = planned(FILED_AS_BUG, make_verdict("bug", [make_suspect(is_listed=False)]))
-    assert result.no_comment_because == "the bot has no likely file to name"
+    assert result.no_comment_because == "the bot has no likely file that is news"
 
 
 def test_a_report_that_cannot_be_read_is_told_from_an_unsure_one():
