@@ -16,4 +16,4 @@ configMapGenerator:
 images:
   - name: mandelbot
     newName: registry.example.com/mandelbot
-    newTag: 0.1.0
+    newTag: 0.2.0
