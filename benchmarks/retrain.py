@@ -32,7 +32,7 @@ _IN_ORDER_OF_FILING = ("lucene", "httpclient")
 _NO_FAIR_SAMPLE_OVER_TIME = ("mozilla", "react", "tensorflow", "vscode", "opencv")
 _LABELS = 300
 _MOST_SCORED = 1_000
-_DOCUMENTED_CUT = 0.18
+_DOCUMENTED_CUT = 0.25
 _NOISE = 0.03
 
 
