@@ -24,4 +24,4 @@ def test_a_celery_worker_classifies_and_locates_with_stanza(stanza_models, servi
     start_cluster(service, redis.url, stanza_models)
     service.site.file("The pool never closes the sockets.")
     [verdict] = wait_until(lambda: service.rows(VerdictRow), "a verdict")
-    assert [file["path"] for file in verdict.files] == ["pool.py"]
+    assert [file["path"] for file in verdict.content["files"]] == ["pool.py"]

@@ -95,7 +95,7 @@ def test_the_service_goes_on_from_the_active_bundle_once_in_each_period(local_bo
     for ticket, label in tickets.items():
         local_bot.decide(ticket, Correction(label), "bob")
     local_bot.configure(top="retraining = { every_days = 366, promote = true }")
-    with caplog.at_level("INFO"):
+    with caplog.at_level("INFO", logger="workers"):
         local_bot.run()
         local_bot.run()
     assert caplog.text.count("retraining ended") == 1
