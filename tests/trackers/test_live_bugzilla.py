@@ -53,7 +53,11 @@ def test_twenty_real_reports_are_triaged_once(site, tmp_path):
         tmp_path, "init", site.url, site.project, "--login", site.bot, "--secret-file", "key", *code
     )
     config = tmp_path / "mandelbot.toml"
-    eager = config.read_text().replace('mode = "dry-run"', 'wait_minutes = 0\nmode = "auto"')
+    # Most of these reports name their file, and would otherwise get no comment.
+    eager = config.read_text().replace(
+        "[projects.comment]", "[projects.comment]\nwhen_obvious = true"
+    )
+    eager = eager.replace('mode = "dry-run"', 'wait_minutes = 0\nmode = "auto"')
     subfolder = f'[repositories.code]\nsubfolder = "{snapshot["subdir"]}"'
     config.write_text(eager.replace("[repositories.code]", subfolder))
     backlog = site.file("Memory grows with uptime until the server runs out of it")
@@ -76,8 +80,6 @@ def test_twenty_real_reports_are_triaged_once(site, tmp_path):
     assert all(len(texts) == 1 and texts[0].endswith(MARKER) for texts in commented)
     assert labels == {report["id"]: expected_labels(report) for report in reports}
     assert labelled
-    # Most of these reports name their file, or leave the ranker unsure, and then none is listed.
-    assert helpful
-    assert 2 * len(helpful) >= sum(".java" in texts[0] for texts in commented)
+    assert len(helpful) >= 5
     assert (site.labels(backlog), site.comments(backlog)) == (set(), [])
     assert site.token not in said
