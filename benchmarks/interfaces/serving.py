@@ -60,6 +60,7 @@ def service(bench: Bench) -> Iterator[Series]:
 
 def run_once(bench: Bench, site: Any, config: Path, size: int) -> Cost:
     """Of the run that finds this many new tickets."""
+    site.usual_type = "Incident"  # No label repeats it, so every ticket gets one.
     bench.command("run", "--once", "--config", config)
     site.advance(2)  # Bugzilla's clock counts whole seconds.
     for row in _postable(bench.about_code)[-size:]:

@@ -27,7 +27,7 @@ from tests.servers import PostgreSQL, free_port, wait_until
 
 _ROUNDS = 7
 _TICKETS = 100_000
-_DOCUMENTED_MS, _NOISE = 100, 1.5
+_DOCUMENTED_MS, _NOISE = 95, 1.5
 
 
 @benchmark()
