@@ -55,7 +55,7 @@ def _sizes(bench: Bench) -> Trials:
 
 def _shapes(bench: Bench) -> Trials:
     under, over = (_read(bench, ["Notes\n" * n, "summary\nHangs\n"]) for n in (49, 50))
-    yield "The header in 50 lines", _read_all(under), _refused(over, "a column named Summary")
+    yield "The header in 50 lines", _read_all(under), _refused(over, "no column named Summary")
     rest = "2,Hangs\n" * 10_000
     under, over = (_read(bench, ["id,summary\n", '1,"Hangs\n' * n, rest]) for n in (100, 101))
     yield "100 misplaced quotes", _read_all(under), _refused(over, "misplaced quote")

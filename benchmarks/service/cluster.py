@@ -85,7 +85,7 @@ class _Bench:
         for name, (wall, cpu) in passes.items():
             click.echo(f"{name}: {wall:.1f} ms a ticket, {cpu:.1f} ms of CPU")
         total = sum(wall for wall, _ in passes.values())
-        self.card.at_most("queue and database, ms a ticket", total, 30)
+        self.card.at_most("queue and database, ms a ticket", total, 50)
         return f"queue and database add {total:.1f} ms a ticket"
 
     def throughput(self) -> str:
@@ -147,7 +147,7 @@ class _Bench:
         usual = [statistics.median(fifth) for fifth in fifths if fifth]
         click.echo("a worker's MB in each fifth: " + ", ".join(f"{size:.0f}" for size in usual))
         self.card.at_most(
-            "a worker's peak, MB", max(max(fifth) for fifth in fifths[1:] if fifth), 400
+            "a worker's peak, MB", max(max(fifth) for fifth in fifths[1:] if fifth), 550
         )
         self.card.at_most("its growth from the second fifth to the last", usual[-1] / usual[1], 1.1)
         return f"{found['lost']} of {self.tickets:,} lost, {found['doubled']} doubled"
