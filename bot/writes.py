@@ -1,7 +1,7 @@
 """What the bot writes to a tracker, and what a look at the tracker shows of that."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from hashlib import sha256
@@ -86,3 +86,8 @@ class Observation:
     can_delete_comments: bool = False
     has_unrecorded_work: bool = False
     """The bot has written here, and the database does not know: it is new, or was restored."""
+
+
+def folded(names: Iterable[str]) -> set[str]:
+    """Labels are compared without regard to letter case."""
+    return {name.casefold() for name in names}

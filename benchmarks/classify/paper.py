@@ -12,12 +12,13 @@ from benchmarks.classify.plots import plot_experiments, plot_methods
 from benchmarks.harness import Scorecard, benchmark
 from bot.classify.bundle import SHIPPED, Bundle
 from bot.classify.report_words import Words, read_words
+from bot.intervals import wilson
 from bot.taxonomy import STAGES, Stage
 from bot.text.backend import load_backend
 from training.classifier.datasets import load_base_data
 from training.classifier.examples import Example
 from training.classifier.export import restore
-from training.classifier.metrics import StageScore, wilson
+from training.classifier.metrics import StageScore
 from training.classifier.samples import samples_of
 from training.classifier.tables import stage_summary
 from training.classifier.vectors import WordVectors, train_vectors

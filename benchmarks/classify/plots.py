@@ -5,7 +5,8 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from training.classifier.metrics import StageScore, wilson
+from bot.intervals import wilson
+from training.classifier.metrics import StageScore
 
 
 def plot_methods(scores: Mapping[str, Mapping[str, StageScore]], path: Path) -> None:

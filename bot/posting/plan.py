@@ -1,6 +1,6 @@
 """The one function that decides what is written to a ticket. It reads and writes nothing."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -12,7 +12,7 @@ from bot.posting.proposal import Proposal, propose
 from bot.taxonomy import NONBUG
 from bot.ticket import Ticket
 from bot.verdict import Suspect, Verdict
-from bot.writes import Observation, Write, WriteKind, WriteState
+from bot.writes import Observation, Write, WriteKind, WriteState, folded
 
 Allowance = Mode | Literal["settled"]
 """The strictest mode that a ticket has been under. A settled one gets no write unasked."""
@@ -106,10 +106,10 @@ def label_changes(
     write: Write, ticket: Ticket, observation: Observation, project: ProjectConfig
 ) -> tuple[list[str], list[str]]:
     """What a write of labels adds, and what it takes off: only ever labels that the bot set."""
-    present, named = _folded(ticket.labels or ()), _folded(write.names)
+    present, named = folded(ticket.labels or ()), folded(write.names)
     if write.kind == WriteKind.UNDO:
         return [], [name for name in observation.own_labels if name.casefold() in named]
-    replaced = _folded(project.labels.all_names()) if write.kind == WriteKind.LABELS else set()
+    replaced = folded(project.labels.all_names()) if write.kind == WriteKind.LABELS else set()
     stale = [name for name in observation.own_labels if name.casefold() in replaced - named]
     return [name for name in write.names if name.casefold() not in present], stale
 
@@ -252,11 +252,7 @@ class _Judge:
     def _is_overruled(self) -> bool:
         """A correction may set other labels than those that were removed, but never those."""
         seen, names = self.facts.observation, self.project.labels
-        wanted = _folded(self.proposal.labels)
-        at_stake = wanted if self.facts.decisions.label else _folded(names.all_names())
-        classes = _folded(name for name in self.facts.ticket.labels or () if names.path_of(name))
-        return bool(seen.removed_labels & at_stake or classes - _folded(seen.own_labels) - wanted)
-
-
-def _folded(names: Iterable[str]) -> set[str]:
-    return {name.casefold() for name in names}
+        wanted = folded(self.proposal.labels)
+        at_stake = wanted if self.facts.decisions.label else folded(names.all_names())
+        classes = folded(name for name in self.facts.ticket.labels or () if names.path_of(name))
+        return bool(seen.removed_labels & at_stake or classes - folded(seen.own_labels) - wanted)

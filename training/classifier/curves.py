@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from bot.classify.thresholds import CurvePoint, likeliest_below, sureness
+from bot.intervals import wilson
 from bot.taxonomy import CLASSES, NONBUG, STAGES, lineage
 from training.classifier.examples import Example, Origin
-from training.classifier.metrics import PathPrecision, path_precision, weights_for_mix, wilson
+from training.classifier.metrics import PathPrecision, path_precision, weights_for_mix
 
 EVEN_MIX = {"bug": 0.5, NONBUG: 0.5}
 """The labelled sets hold from a third to two thirds bugs, by how they were collected."""

@@ -1,6 +1,5 @@
 """Scores for predictions against labels, some of which stop short of the deepest stage."""
 
-import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -14,15 +13,6 @@ from training.classifier.examples import Example
 
 _STAGE_OF = {label: stage for stage in MODEL_STAGES for label in stage.classes}
 _FEWEST_FOR_F1 = 5
-
-
-def wilson(share: float, count: int, z: float = 1.96) -> tuple[float, float]:
-    """The Wilson score interval, at 95% unless told otherwise."""
-    if not count:
-        return 0.0, 1.0
-    centre = share + z * z / (2 * count)
-    margin = z * math.sqrt(share * (1 - share) / count + (z / (2 * count)) ** 2)
-    return (centre - margin) / (1 + z * z / count), (centre + margin) / (1 + z * z / count)
 
 
 def ratio(part: float, whole: float) -> float:

@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from bot.intervals import wilson
 from bot.taxonomy import LABELS, lineage
 from bot.verdict import Classification
 from training.classifier.examples import Example
-from training.classifier.metrics import StageScore, given_label, path_precision, wilson
+from training.classifier.metrics import StageScore, given_label, path_precision
 
 
 def with_interval(share: float, count: int) -> str:

@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 from bot.classify.thresholds import CurvePoint, sureness
+from bot.intervals import wilson
 from training.classifier.curves import precision_curves
 from training.classifier.examples import Example
-from training.classifier.metrics import path_precision, wilson
+from training.classifier.metrics import path_precision
 
 Curves = dict[str, list[CurvePoint]]
 

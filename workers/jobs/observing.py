@@ -4,7 +4,7 @@ The tracker's history outlives any backup, so it, and not the database, says wha
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -15,7 +15,7 @@ from bot.store.work import outbox, ticket_copies
 from bot.ticket import Change, Ticket
 from bot.trackers.errors import TicketGoneError, UnavailableError
 from bot.trackers.protocol import Inspection, Tracker
-from bot.writes import Observation, WriteKind, WriteState
+from bot.writes import Observation, WriteKind, WriteState, folded
 from workers.runtime import Runtime
 
 _SINGLE_VALUED = ("component", "priority", "severity", "type", "assignee")
@@ -76,9 +76,9 @@ def observe(
     inspection, before = look.inspection, ticket_copies.observation_of(entry)
     history = _History(inspection.history, account.casefold())
     tried = [row for row in writes if row.attempts]
-    of_classes = _folded(look.project.labels.all_names())
+    of_classes = folded(look.project.labels.all_names())
     labelled = (row for row in tried if row.kind in (WriteKind.LABELS, WriteKind.TEAM_LABELS))
-    names = of_classes.union(*(_folded(outbox.write_of(row).names) for row in labelled))
+    names = of_classes.union(*(folded(outbox.write_of(row).names) for row in labelled))
     own = history.last_added_by_bot() & names
     has_labelled = any(row.kind == WriteKind.LABELS for row in tried)
     in_doubt = (outbox.write_of(row).comment for row in tried if row.state != WriteState.SENT)
@@ -144,13 +144,9 @@ class _History:
         return change.author.casefold() == self.account
 
 
-def _folded(names: Iterable[str]) -> set[str]:
-    return {name.casefold() for name in names}
-
-
 def _added(edit: Change) -> set[str]:
-    return _folded(edit.added) - _folded(edit.removed)
+    return folded(edit.added) - folded(edit.removed)
 
 
 def _removed(edit: Change) -> set[str]:
-    return _folded(edit.removed) - _folded(edit.added)
+    return folded(edit.removed) - folded(edit.added)

@@ -1,12 +1,12 @@
 """How the model's labels have fared with people, and whether that is evidence enough for `auto`."""
 
 from collections.abc import Sequence
-from math import sqrt
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, exists, func, select
 from sqlalchemy.orm import aliased
 
+from bot.intervals import wilson
 from bot.store.overview.browsing import IS_LISTED
 from bot.store.tables import DecisionRow, FeedbackRow, TicketRow, TicketState, VerdictRow
 
@@ -31,10 +31,7 @@ class Evidence(NamedTuple):
 
     @property
     def worst_share(self) -> float:
-        """The upper end of Wilson's interval."""
-        seen, share, z = self.seen, self.refused / self.seen, _ONE_SIDED_95
-        spread = z * sqrt(share * (1 - share) / seen + z * z / (4 * seen * seen))
-        return (share + z * z / (2 * seen) + spread) / (1 + z * z / seen)
+        return wilson(self.refused / self.seen, self.seen, _ONE_SIDED_95)[1]
 
     @property
     def is_enough(self) -> bool:

@@ -3,12 +3,13 @@ import pytest
 import torch
 
 from bot.classify.thresholds import thresholds_for
+from bot.intervals import wilson
 from bot.report import FiledAs, Report
 from bot.taxonomy import CLASSES, lineage
 from training.classifier.calibration import calibrate
 from training.classifier.curves import precision_curves
 from training.classifier.examples import Example, Origin
-from training.classifier.metrics import path_precision, wilson
+from training.classifier.metrics import path_precision
 from training.classifier.targets import targets_of
 
 MEMORY = "bug/mandel/arb/mem"
